@@ -1,1 +1,3 @@
+pub mod error;
 
+pub use error::{Error, Result};
