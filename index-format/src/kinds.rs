@@ -18,6 +18,44 @@ pub enum NodeKind {
     Constant,
 }
 
+impl NodeKind {
+    /// Every kind, in the order of their numbers in a snapshot.
+    pub const ALL: [Self; 7] = [
+        Self::Folder,
+        Self::File,
+        Self::Class,
+        Self::Interface,
+        Self::Function,
+        Self::Method,
+        Self::Constant,
+    ];
+
+    /// The name that answers show.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Folder => "Folder",
+            Self::File => "File",
+            Self::Class => "Class",
+            Self::Interface => "Interface",
+            Self::Function => "Function",
+            Self::Method => "Method",
+            Self::Constant => "Constant",
+        }
+    }
+
+    /// The kind with that name, in any case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|kind| kind.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Whether it is a definition rather than a file or folder.
+    pub fn is_symbol(self) -> bool {
+        !matches!(self, Self::Folder | Self::File)
+    }
+}
+
 /// What an edge says about its source and destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -29,6 +67,44 @@ pub enum EdgeKind {
     References,
     Extends,
     Overrides,
+}
+
+impl EdgeKind {
+    /// Every kind, in the order of their numbers in a snapshot.
+    pub const ALL: [Self; 7] = [
+        Self::Contains,
+        Self::Defines,
+        Self::Imports,
+        Self::Calls,
+        Self::References,
+        Self::Extends,
+        Self::Overrides,
+    ];
+
+    /// The name that answers show.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Contains => "CONTAINS",
+            Self::Defines => "DEFINES",
+            Self::Imports => "IMPORTS",
+            Self::Calls => "CALLS",
+            Self::References => "REFERENCES",
+            Self::Extends => "EXTENDS",
+            Self::Overrides => "OVERRIDES",
+        }
+    }
+
+    /// The kind with that name, in any case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|kind| kind.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Whether it says where something is rather than what uses it.
+    pub fn is_structural(self) -> bool {
+        matches!(self, Self::Contains | Self::Defines)
+    }
 }
 
 /// The evidence behind an edge, weakest first.
@@ -47,6 +123,15 @@ pub enum Confidence {
 }
 
 impl Confidence {
+    /// Every level, in the order of their numbers in a snapshot.
+    pub const ALL: [Self; 5] = [
+        Self::Name,
+        Self::Unique,
+        Self::Inferred,
+        Self::Declared,
+        Self::Structural,
+    ];
+
     /// The figure that answers show.
     pub fn value(self) -> f64 {
         match self {
