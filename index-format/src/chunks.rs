@@ -23,7 +23,7 @@ struct NewChunk<'a> {
     /// Positions in the list of files.
     files: Vec<usize>,
     names: [Cow<'a, [u8]>; 2],
-    search: [Cow<'a, [u8]>; 5],
+    search: [Cow<'a, [u8]>; 6],
 }
 
 impl<'a> Chunks<'a> {

@@ -169,7 +169,7 @@ impl<'a> Sections<'a> {
         &mut self.0[section as usize]
     }
 
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub fn header(&self) -> Vec<u8> {
         let checksums: Vec<u64> = self.0.par_iter().map(Pieces::checksum).collect();
         let mut header = MAGIC.to_vec();
         header.extend(FORMAT_VERSION.to_le_bytes());
@@ -179,9 +179,12 @@ impl<'a> Sections<'a> {
             header.extend(checksum.to_le_bytes());
         }
         header.extend(xxh3_64(&header).to_le_bytes());
+        header
+    }
 
+    pub fn write(&self, header: &[u8], out: &mut dyn Write) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 18, out);
-        out.write_all(&header)?;
+        out.write_all(header)?;
         let mut written = HEADER_LEN as u64;
         for section in &self.0 {
             let start = written.next_multiple_of(ALIGNMENT as u64);

@@ -126,7 +126,7 @@ rows! {
     /// A share of the files, with a name map and a search index of its own.
     struct ChunkRow {
         names: [Span; 2],
-        search: [Span; 5],
+        search: [Span; 6],
         /// In `NodeTables::chunk_files`.
         files: Run,
         /// The nodes of its files, which it numbers from zero.

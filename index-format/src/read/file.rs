@@ -215,20 +215,25 @@ impl<'a> File<'a> {
     }
 
     pub fn imports(self) -> impl Iterator<Item = Import<'a>> {
-        let (tables, text) = (self.snapshot.tables(), self.text());
-        let rows = self
-            .row
-            .imports
-            .of(&tables.imports)
+        let text = self.text();
+        let rows = self.row.imports.of(&self.snapshot.tables().imports);
+        rows.iter()
+            .zip(self.import_targets())
+            .map(move |(row, target)| Import {
+                module: row.module.text(text),
+                name: row.name.text(text),
+                alias: row.alias.text(text),
+                line: row.line.to_native(),
+                target,
+            })
+    }
+
+    /// The target of each import, without reading its text.
+    pub fn import_targets(self) -> impl Iterator<Item = Option<NodeId>> {
+        let targets = self.row.imports.of(&self.snapshot.tables().import_targets);
+        targets
             .iter()
-            .zip(self.row.imports.of(&tables.import_targets));
-        rows.map(move |(row, target)| Import {
-            module: row.module.text(text),
-            name: row.name.text(text),
-            alias: row.alias.text(text),
-            line: row.line.to_native(),
-            target: self.snapshot.checked(target.to_native()),
-        })
+            .map(move |target| self.snapshot.checked(target.to_native()))
     }
 
     /// The file's bytes, if the snapshot embeds them.

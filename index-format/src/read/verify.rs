@@ -21,9 +21,14 @@ impl Snapshot {
         self.table.verify(self.bytes())
     }
 
-    /// Checks the checksums and every index. Only a forged file passes the one and fails the other.
+    /// Checks the checksums and every index.
     pub fn verify(&self) -> Result<(), Error> {
         self.verify_checksums()?;
+        self.verify_contents()
+    }
+
+    /// Checks every index against the graph, which a forged file with right checksums may fail.
+    pub fn verify_contents(&self) -> Result<(), Error> {
         self.verify_files()?;
         self.verify_nodes()?;
         self.verify_edges()?;

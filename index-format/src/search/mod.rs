@@ -17,9 +17,10 @@ pub use tokens::{is_stop_word, search_terms, stem, words};
 pub(crate) use writer::build;
 
 /// The files of a segment that tantivy needs to open it, in the order of a chunk's spans.
-const COMPONENTS: [SegmentComponent; 5] = [
+const COMPONENTS: [SegmentComponent; 6] = [
     SegmentComponent::Postings,
     SegmentComponent::Terms,
+    SegmentComponent::Positions,
     SegmentComponent::FieldNorms,
     SegmentComponent::FastFields,
     SegmentComponent::Store,

@@ -173,14 +173,14 @@ impl<'a> Inverter<'a> {
 }
 
 /// The files of the segment, in the order of `COMPONENTS`.
-pub(crate) fn build(files: &[&FileEntry]) -> Result<[Vec<u8>; 5], Error> {
+pub(crate) fn build(files: &[&FileEntry]) -> Result<[Vec<u8>; 6], Error> {
     let mut inverter = Inverter::default();
     files.iter().for_each(|file| inverter.add_file(file));
     segment_files(&inverter).map_err(|error| io::Error::other(error).into())
 }
 
 /// tantivy's document writer cannot weight a word, so it supplies only the files that stay empty.
-fn segment_files(inverter: &Inverter) -> tantivy::Result<[Vec<u8>; 5]> {
+fn segment_files(inverter: &Inverter) -> tantivy::Result<[Vec<u8>; 6]> {
     let directory = RamDirectory::create();
     let settings = IndexSettings {
         docstore_compress_dedicated_thread: false,
@@ -195,7 +195,7 @@ fn segment_files(inverter: &Inverter) -> tantivy::Result<[Vec<u8>; 5]> {
     inverter.serialize(&filled)?;
     segments.insert(0, filled);
 
-    let mut files: [Vec<u8>; 5] = Default::default();
+    let mut files: [Vec<u8>; 6] = Default::default();
     for (file, component) in files.iter_mut().zip(COMPONENTS) {
         let mut paths = segments
             .iter()

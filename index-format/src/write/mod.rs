@@ -113,6 +113,7 @@ pub struct Draft<'a> {
 
 /// A snapshot that is ready to be written.
 pub struct Encoded<'a> {
+    header: Vec<u8>,
     sections: Sections<'a>,
     pub nodes: usize,
     pub edges: usize,
@@ -163,6 +164,7 @@ impl<'a> Draft<'a> {
         *sections.get(Section::Incoming) = incoming?;
         *sections.get(Section::Uses) = uses?;
         Ok(Encoded {
+            header: sections.header(),
             sections,
             nodes: node_count,
             edges,
@@ -173,7 +175,7 @@ impl<'a> Draft<'a> {
 impl Encoded<'_> {
     /// Writes the snapshot. `out` needs no buffer.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.sections.write(out)
+        self.sections.write(&self.header, out)
     }
 }
 

@@ -1,0 +1,6 @@
+//! The snapshot format, through its public interface.
+
+mod damage;
+mod exercise;
+mod reading;
+mod sample;
