@@ -173,7 +173,8 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn folder(self) -> Option<Folder<'a>> {
+    /// The folder that it is. `None` for a file or symbol.
+    pub fn folder(self) -> Option<Folder<'a>> {
         let index = self.id.index().checked_sub(self.snapshot.first_folder())?;
         self.snapshot.folder_at(index)
     }
