@@ -23,19 +23,12 @@ enum Status {
 impl Error {
     /// The request could not be carried out.
     pub fn new(what: impl Into<String>, next_step: impl Into<String>) -> Self {
-        Self {
-            what: what.into(),
-            next_step: next_step.into(),
-            status: Status::Failed,
-        }
+        Self { what: what.into(), next_step: next_step.into(), status: Status::Failed }
     }
 
     /// The request was fine, but the graph holds no answer to it.
     pub fn no_answer(what: impl Into<String>, next_step: impl Into<String>) -> Self {
-        Self {
-            status: Status::NoAnswer,
-            ..Self::new(what, next_step)
-        }
+        Self { status: Status::NoAnswer, ..Self::new(what, next_step) }
     }
 
     /// `action` completes "cannot ...", as in "read" or "write".
@@ -48,10 +41,7 @@ impl Error {
             StorageFull | QuotaExceeded => "free some disk space and try again",
             _ => "fix that and try again",
         };
-        Self::new(
-            format!("cannot {action} {}: {cause}", path.display()),
-            next_step,
-        )
+        Self::new(format!("cannot {action} {}: {cause}", path.display()), next_step)
     }
 
     pub fn what(&self) -> &str {

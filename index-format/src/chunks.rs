@@ -30,51 +30,26 @@ impl<'a> Chunks<'a> {
     /// Builds the chunks, but for those whose files all have the same content in `previous`.
     pub fn build(files: &[FileEntry], previous: Option<&'a Snapshot>) -> Result<Self, Error> {
         let nodes: usize = files.iter().map(|file| file.contents.node_count()).sum();
-        let count = nodes
-            .div_ceil(NODES_PER_CHUNK)
-            .next_power_of_two()
-            .min(MAX_CHUNKS);
+        let count = nodes.div_ceil(NODES_PER_CHUNK).next_power_of_two().min(MAX_CHUNKS);
         let mut shares = vec![Vec::new(); count];
         for (position, file) in files.iter().enumerate() {
             shares[(Uid::of_path(file.path).0 % count as u64) as usize].push(position);
         }
-        let chunks = shares
-            .into_par_iter()
-            .enumerate()
-            .with_max_len(1)
-            .map(|(number, share)| {
-                let members: Vec<&FileEntry> =
-                    share.iter().map(|&position| &files[position]).collect();
-                let old = previous.and_then(|previous| previous.chunks().nth(number));
-                if let Some(old) = old.filter(|old| old.holds(&members)) {
-                    let names = old.names().map(Cow::from);
-                    let search = old
-                        .row
-                        .search
-                        .map(|span| span.of(old.snapshot.section(Section::Search)).into());
-                    return Ok(NewChunk {
-                        files: share,
-                        names,
-                        search,
-                    });
-                }
-                let (names, search) =
-                    rayon::join(|| names::build(&members), || search::build(&members));
-                Ok(NewChunk {
-                    files: share,
-                    names: names?.map(Cow::from),
-                    search: search?.map(Cow::from),
-                })
-            });
+        let chunks = shares.into_par_iter().enumerate().with_max_len(1).map(|(number, share)| {
+            let members: Vec<&FileEntry> = share.iter().map(|&position| &files[position]).collect();
+            let old = previous.and_then(|previous| previous.chunks().nth(number));
+            if let Some(old) = old.filter(|old| old.holds(&members)) {
+                let names = old.names().map(Cow::from);
+                let search = old.row.search.map(|span| span.of(old.snapshot.section(Section::Search)).into());
+                return Ok(NewChunk { files: share, names, search });
+            }
+            let (names, search) = rayon::join(|| names::build(&members), || search::build(&members));
+            Ok(NewChunk { files: share, names: names?.map(Cow::from), search: search?.map(Cow::from) })
+        });
         chunks.collect::<Result<_, Error>>().map(Self)
     }
 
-    pub(crate) fn store<'s>(
-        &'s self,
-        numbering: &Numbering,
-        tables: &mut NodeTables,
-        sections: &mut Sections<'s>,
-    ) {
+    pub(crate) fn store<'s>(&'s self, numbering: &Numbering, tables: &mut NodeTables, sections: &mut Sections<'s>) {
         for chunk in &self.0 {
             let mut entries = 0;
             let files = chunk.files.iter().map(|&file| {
@@ -85,14 +60,8 @@ impl<'a> Chunks<'a> {
             });
             let files = Run::append(&mut tables.chunk_files, files);
             tables.chunks.push(ChunkRow {
-                names: chunk
-                    .names
-                    .each_ref()
-                    .map(|part| sections.get(Section::Names).push(part).into()),
-                search: chunk
-                    .search
-                    .each_ref()
-                    .map(|part| sections.get(Section::Search).push(part).into()),
+                names: chunk.names.each_ref().map(|part| sections.get(Section::Names).push(part).into()),
+                search: chunk.search.each_ref().map(|part| sections.get(Section::Search).push(part).into()),
                 files,
                 entries: u64::from(entries).into(),
             });
@@ -109,29 +78,17 @@ pub(crate) struct Chunk<'a> {
 
 impl Snapshot {
     pub(crate) fn chunks(&self) -> impl Iterator<Item = Chunk<'_>> {
-        self.tables()
-            .chunks
-            .iter()
-            .take(MAX_CHUNKS)
-            .map(|row| Chunk {
-                snapshot: self,
-                row,
-            })
+        self.tables().chunks.iter().take(MAX_CHUNKS).map(|row| Chunk { snapshot: self, row })
     }
 }
 
 impl<'a> Chunk<'a> {
     pub fn names(self) -> [&'a [u8]; 2] {
-        self.row
-            .names
-            .map(|span| span.of(self.snapshot.section(Section::Names)))
+        self.row.names.map(|span| span.of(self.snapshot.section(Section::Names)))
     }
 
     pub fn entry_count(self) -> u32 {
-        self.row
-            .entries
-            .to_native()
-            .min(self.snapshot.node_count() as u64) as u32
+        self.row.entries.to_native().min(self.snapshot.node_count() as u64) as u32
     }
 
     /// Turns entries into nodes, fastest when they ascend.
@@ -142,10 +99,7 @@ impl<'a> Chunk<'a> {
             if !current.contains(&entry) {
                 let next = files.partition_point(|file| file.key <= entry);
                 let file = files.get(next.checked_sub(1)?)?;
-                current = file.key.to_native()
-                    ..files
-                        .get(next)
-                        .map_or(self.entry_count(), |next| next.key.to_native());
+                current = file.key.to_native()..files.get(next).map_or(self.entry_count(), |next| next.key.to_native());
                 offset = file.value.to_native().wrapping_sub(current.start);
             }
             self.snapshot.checked(entry.wrapping_add(offset))
@@ -159,9 +113,7 @@ impl<'a> Chunk<'a> {
     fn holds(self, members: &[&FileEntry]) -> bool {
         let same = |(old, new): (&Pair, &&FileEntry)| {
             let old = self.snapshot.node(NodeId(old.value.to_native())).file();
-            old.is_some_and(|old| {
-                old.path() == new.path && old.hash() == new.hash && old.lang() == new.lang
-            })
+            old.is_some_and(|old| old.path() == new.path && old.hash() == new.hash && old.lang() == new.lang)
         };
         self.files().len() == members.len() && self.files().iter().zip(members).all(same)
     }

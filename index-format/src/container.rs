@@ -61,10 +61,7 @@ pub(crate) struct Table {
 
 impl Table {
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
-        let truncated = |expected: usize| Error::Truncated {
-            found: bytes.len() as u64,
-            expected: expected as u64,
-        };
+        let truncated = |expected: usize| Error::Truncated { found: bytes.len() as u64, expected: expected as u64 };
         if bytes.is_empty() || !MAGIC.starts_with(bytes.get(..MAGIC.len()).unwrap_or(bytes)) {
             return Err(Error::Foreign);
         }
@@ -73,9 +70,7 @@ impl Table {
         if found > FORMAT_VERSION {
             return Err(Error::Newer { found });
         }
-        let header = bytes
-            .get(..HEADER_LEN)
-            .ok_or_else(|| truncated(HEADER_LEN))?;
+        let header = bytes.get(..HEADER_LEN).ok_or_else(|| truncated(HEADER_LEN))?;
         let words = header[TABLE_START..].as_chunks().0;
         let word = |index: usize| u64::from_le_bytes(words[index]);
         let checksum = word(2 * SECTIONS);
@@ -84,9 +79,7 @@ impl Table {
         }
         let mut end = HEADER_LEN;
         let ranges = std::array::from_fn(|section| {
-            let start = end
-                .checked_next_multiple_of(ALIGNMENT)
-                .unwrap_or(usize::MAX);
+            let start = end.checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX);
             end = start.saturating_add(usize::try_from(word(2 * section)).unwrap_or(usize::MAX));
             start..end
         });
@@ -96,11 +89,7 @@ impl Table {
         if end < bytes.len() {
             return Err(Error::damaged("there are bytes after the last section"));
         }
-        Ok(Self {
-            ranges,
-            checksums: std::array::from_fn(|section| word(2 * section + 1)),
-            checksum,
-        })
+        Ok(Self { ranges, checksums: std::array::from_fn(|section| word(2 * section + 1)), checksum })
     }
 
     pub fn range(&self, section: Section) -> Range<usize> {
@@ -111,18 +100,12 @@ impl Table {
     pub fn verify(&self, bytes: &[u8]) -> Result<(), Error> {
         let damaged = Section::ALL.into_par_iter().find_first(|&section| {
             let range = self.range(section);
-            let before = (section as usize)
-                .checked_sub(1)
-                .map_or(HEADER_LEN, |before| self.ranges[before].end);
-            bytes[before..range.start]
-                .iter()
-                .any(|&padding| padding != 0)
+            let before = (section as usize).checked_sub(1).map_or(HEADER_LEN, |before| self.ranges[before].end);
+            bytes[before..range.start].iter().any(|&padding| padding != 0)
                 || xxh3_64(&bytes[range]) != self.checksums[section as usize]
         });
         match damaged {
-            Some(section) => Err(Error::damaged(format!(
-                "the {section:?} section does not match its checksum"
-            ))),
+            Some(section) => Err(Error::damaged(format!("the {section:?} section does not match its checksum"))),
             None => Ok(()),
         }
     }
@@ -153,10 +136,7 @@ impl<'a> Pieces<'a> {
 
 impl From<Vec<u8>> for Pieces<'_> {
     fn from(bytes: Vec<u8>) -> Self {
-        Self {
-            len: bytes.len() as u64,
-            pieces: vec![bytes.into()],
-        }
+        Self { len: bytes.len() as u64, pieces: vec![bytes.into()] }
     }
 }
 
@@ -189,10 +169,7 @@ impl<'a> Sections<'a> {
         for section in &self.0 {
             let start = written.next_multiple_of(ALIGNMENT as u64);
             out.write_all(&[0; ALIGNMENT][..(start - written) as usize])?;
-            section
-                .pieces
-                .iter()
-                .try_for_each(|piece| out.write_all(piece))?;
+            section.pieces.iter().try_for_each(|piece| out.write_all(piece))?;
             written = start + section.len;
         }
         out.flush()

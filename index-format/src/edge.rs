@@ -31,12 +31,7 @@ impl Label {
 
     pub fn of(edge: &Edge, lent: bool) -> Self {
         let lent = if lent { Self::LENT } else { 0 };
-        Self(
-            edge.kind as u16
-                | (edge.confidence as u16) << 3
-                | lent
-                | u16::from(edge.flags.bits()) << 8,
-        )
+        Self(edge.kind as u16 | (edge.confidence as u16) << 3 | lent | u16::from(edge.flags.bits()) << 8)
     }
 
     pub fn is_lent(self) -> bool {

@@ -20,15 +20,8 @@ pub enum NodeKind {
 
 impl NodeKind {
     /// Every kind, in the order of their numbers in a snapshot.
-    pub const ALL: [Self; 7] = [
-        Self::Folder,
-        Self::File,
-        Self::Class,
-        Self::Interface,
-        Self::Function,
-        Self::Method,
-        Self::Constant,
-    ];
+    pub const ALL: [Self; 7] =
+        [Self::Folder, Self::File, Self::Class, Self::Interface, Self::Function, Self::Method, Self::Constant];
 
     /// The name that answers show.
     pub fn name(self) -> &'static str {
@@ -45,9 +38,7 @@ impl NodeKind {
 
     /// The kind with that name, in any case.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|kind| kind.name().eq_ignore_ascii_case(name))
+        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
 
     /// Whether it is a definition rather than a file or folder.
@@ -71,15 +62,8 @@ pub enum EdgeKind {
 
 impl EdgeKind {
     /// Every kind, in the order of their numbers in a snapshot.
-    pub const ALL: [Self; 7] = [
-        Self::Contains,
-        Self::Defines,
-        Self::Imports,
-        Self::Calls,
-        Self::References,
-        Self::Extends,
-        Self::Overrides,
-    ];
+    pub const ALL: [Self; 7] =
+        [Self::Contains, Self::Defines, Self::Imports, Self::Calls, Self::References, Self::Extends, Self::Overrides];
 
     /// The name that answers show.
     pub fn name(self) -> &'static str {
@@ -96,9 +80,7 @@ impl EdgeKind {
 
     /// The kind with that name, in any case.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|kind| kind.name().eq_ignore_ascii_case(name))
+        Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
 
     /// Whether it says where something is rather than what uses it.
@@ -124,13 +106,7 @@ pub enum Confidence {
 
 impl Confidence {
     /// Every level, in the order of their numbers in a snapshot.
-    pub const ALL: [Self; 5] = [
-        Self::Name,
-        Self::Unique,
-        Self::Inferred,
-        Self::Declared,
-        Self::Structural,
-    ];
+    pub const ALL: [Self; 5] = [Self::Name, Self::Unique, Self::Inferred, Self::Declared, Self::Structural];
 
     /// The figure that answers show.
     pub fn value(self) -> f64 {

@@ -25,7 +25,6 @@ pub use ids::{ContentHash, NodeId, Uid};
 pub use kinds::{Confidence, EdgeFlags, EdgeKind, NodeFlags, NodeKind};
 pub use names::NearName;
 pub use read::{
-    AllEdges, Edges, File, Folder, Import, Language, Node, ProjectFile, Ranked, Skipped, Snapshot,
-    Summary, Unresolved,
+    AllEdges, Edges, File, Folder, Import, Language, Node, ProjectFile, Ranked, Skipped, Snapshot, Summary, Unresolved,
 };
 pub use search::{Match, NearTerm, Probe, Searcher, is_stop_word, search_terms, stem, words};

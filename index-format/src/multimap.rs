@@ -4,10 +4,7 @@ use crate::rows::Pair;
 
 impl Pair {
     pub fn new(key: u32, value: u32) -> Self {
-        Self {
-            key: key.into(),
-            value: value.into(),
-        }
+        Self { key: key.into(), value: value.into() }
     }
 
     fn rank(&self) -> u64 {
@@ -18,10 +15,7 @@ impl Pair {
 /// The values under `key` in sorted `pairs`, ascending.
 pub(crate) fn values(pairs: &[Pair], key: u32) -> impl Iterator<Item = u32> {
     let start = pairs.partition_point(|pair| pair.key < key);
-    pairs[start..]
-        .iter()
-        .take_while(move |pair| pair.key == key)
-        .map(|pair| pair.value.to_native())
+    pairs[start..].iter().take_while(move |pair| pair.key == key).map(|pair| pair.value.to_native())
 }
 
 /// A multimap on its way into a snapshot.
@@ -37,10 +31,7 @@ impl Multimap {
 
 impl FromIterator<(u32, u32)> for Multimap {
     fn from_iter<I: IntoIterator<Item = (u32, u32)>>(entries: I) -> Self {
-        let mut pairs: Vec<Pair> = entries
-            .into_iter()
-            .map(|(key, value)| Pair::new(key, value))
-            .collect();
+        let mut pairs: Vec<Pair> = entries.into_iter().map(|(key, value)| Pair::new(key, value)).collect();
         // The stable sort merges runs, and after an edit nearly all the entries are one run.
         pairs.sort_by_key(Pair::rank);
         pairs.dedup();

@@ -29,16 +29,12 @@ pub(crate) fn base_name(path: &str) -> &str {
 
 /// A path or file name less its extension.
 pub(crate) fn without_extension(path: &str) -> &str {
-    path.rsplit_once('.')
-        .filter(|(_, extension)| !extension.contains('/'))
-        .map_or(path, |(stem, _)| stem)
+    path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(path, |(stem, _)| stem)
 }
 
 /// The last part of a module's name.
 pub(crate) fn module_name(module: &str) -> &str {
-    module
-        .rsplit_once(['.', '/'])
-        .map_or(module, |(_, name)| name)
+    module.rsplit_once(['.', '/']).map_or(module, |(_, name)| name)
 }
 
 /// The key of a folder's or module's name. Those are known too late to go into the chunks.
@@ -47,10 +43,7 @@ pub(crate) fn place_key(name: &str) -> u32 {
 }
 
 fn folded(name: &str) -> Cow<'_, str> {
-    if name
-        .bytes()
-        .any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii())
-    {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii()) {
         name.to_lowercase().into()
     } else {
         name.into()
@@ -73,12 +66,8 @@ pub(crate) fn build(files: &[&FileEntry]) -> Result<[Vec<u8>; 2], Error> {
 
     let mut map = MapBuilder::memory();
     let mut lists = Vec::with_capacity(4 * keys.len());
-    for same in keys
-        .chunk_by(|a, b| a.0 == b.0)
-        .filter(|same| !same[0].0.is_empty())
-    {
-        map.insert(same[0].0.as_bytes(), lists.len() as u64 / 4)
-            .map_err(io::Error::other)?;
+    for same in keys.chunk_by(|a, b| a.0 == b.0).filter(|same| !same[0].0.is_empty()) {
+        map.insert(same[0].0.as_bytes(), lists.len() as u64 / 4).map_err(io::Error::other)?;
         for (position, (_, entry)) in same.iter().enumerate() {
             let last = if position + 1 == same.len() { LAST } else { 0 };
             lists.extend((entry | last).to_le_bytes());
@@ -89,25 +78,13 @@ pub(crate) fn build(files: &[&FileEntry]) -> Result<[Vec<u8>; 2], Error> {
 
 impl Chunk<'_> {
     fn with_map<T>(self, read: impl FnOnce(Map<&[u8]>) -> T) -> Result<T, Error> {
-        contain("name map", || {
-            Ok(read(Map::new(self.names()[0]).map_err(Error::damaged)?))
-        })
+        contain("name map", || Ok(read(Map::new(self.names()[0]).map_err(Error::damaged)?)))
     }
 
     fn listed(self, start: u64) -> impl Iterator<Item = NodeId> {
-        let list = self.names()[1]
-            .as_chunks()
-            .0
-            .get(start as usize..)
-            .unwrap_or_default();
-        let len = list
-            .iter()
-            .position(|&entry| u32::from_le_bytes(entry) & LAST != 0)
-            .map_or(0, |last| last + 1);
-        list[..len]
-            .iter()
-            .map(|&entry| u32::from_le_bytes(entry) & !LAST)
-            .filter_map(self.locator())
+        let list = self.names()[1].as_chunks().0.get(start as usize..).unwrap_or_default();
+        let len = list.iter().position(|&entry| u32::from_le_bytes(entry) & LAST != 0).map_or(0, |last| last + 1);
+        list[..len].iter().map(|&entry| u32::from_le_bytes(entry) & !LAST).filter_map(self.locator())
     }
 
     /// The nodes whose names fit `pattern`: all those of a name, until there are `limit`.
@@ -137,14 +114,10 @@ impl Snapshot {
                 found.extend(chunk.listed(list));
             }
         }
-        let places = multimap::values(&self.tables().places, place_key(&name))
-            .filter_map(|id| self.checked(id));
+        let places = multimap::values(&self.tables().places, place_key(&name)).filter_map(|id| self.checked(id));
         found.extend(places.filter(|&id| {
             let node = self.node(id);
-            folded(
-                node.file()
-                    .map_or(node.name(), |file| module_name(file.module())),
-            ) == name
+            folded(node.file().map_or(node.name(), |file| module_name(file.module()))) == name
         }));
         found.sort_unstable();
         found.dedup();
@@ -154,11 +127,7 @@ impl Snapshot {
     /// The symbols and files whose name is within `max_edits` (two at most) of `name`, nearest first.
     pub fn named_like(&self, name: &str, max_edits: u8) -> Vec<NearName> {
         let name = folded(name);
-        let near = |chunk: Chunk| {
-            chunk
-                .matching(&Pattern::near(&name, max_edits), usize::MAX)
-                .unwrap_or_default()
-        };
+        let near = |chunk: Chunk| chunk.matching(&Pattern::near(&name, max_edits), usize::MAX).unwrap_or_default();
         let mut found: Vec<NearName> = self.chunks().flat_map(near).collect();
         found.sort_unstable_by_key(|near| (near.node, near.edits));
         found.dedup_by_key(|near| near.node);
@@ -169,16 +138,8 @@ impl Snapshot {
     /// Up to `limit` symbols and files whose name begins with `prefix` in any case, by name.
     pub fn named_with_prefix(&self, prefix: &str, limit: usize) -> Vec<NodeId> {
         let prefix = folded(prefix);
-        let prefixed = |chunk: Chunk| {
-            chunk
-                .matching(&Pattern::prefix(&prefix), limit)
-                .unwrap_or_default()
-        };
-        let mut found: Vec<NodeId> = self
-            .chunks()
-            .flat_map(prefixed)
-            .map(|near| near.node)
-            .collect();
+        let prefixed = |chunk: Chunk| chunk.matching(&Pattern::prefix(&prefix), limit).unwrap_or_default();
+        let mut found: Vec<NodeId> = self.chunks().flat_map(prefixed).map(|near| near.node).collect();
         found.sort_by_cached_key(|&id| (folded(self.node(id).name()), id));
         found.dedup();
         found.truncate(limit);
@@ -197,18 +158,13 @@ impl Snapshot {
                     let ids = list.into_iter().flat_map(|list| chunk.listed(list));
                     let found = ids.filter(|&id| folded(self.node(id).name()) == name);
                     for id in found.chain(name.is_empty().then_some(id)) {
-                        listed
-                            .get_mut(id.index())
-                            .into_iter()
-                            .for_each(|listed| *listed = true);
+                        listed.get_mut(id.index()).into_iter().for_each(|listed| *listed = true);
                     }
                 }
             })?;
         }
         match listed.iter().position(|listed| !listed) {
-            Some(node) => Err(Error::damaged(format!(
-                "the name map does not find node {node}"
-            ))),
+            Some(node) => Err(Error::damaged(format!("the name map does not find node {node}"))),
             None => Ok(()),
         }
     }

@@ -30,53 +30,31 @@ impl<'a> Pattern<'a> {
     /// An edit inserts, deletes or replaces a byte, or swaps two neighbours.
     pub fn near(word: &'a str, max_edits: u8) -> Self {
         let max_edits = max_edits.min(MAX_EDITS as u8);
-        Self {
-            word: word.as_bytes(),
-            max_edits,
-            open_ended: false,
-            steps_left: Cell::new(1 << 20),
-        }
+        Self { word: word.as_bytes(), max_edits, open_ended: false, steps_left: Cell::new(1 << 20) }
     }
 
     pub fn prefix(word: &'a str) -> Self {
-        Self {
-            open_ended: true,
-            ..Self::near(word, 0)
-        }
+        Self { open_ended: true, ..Self::near(word, 0) }
     }
 
     /// Every key of an fst that, with what its keys lead to, takes `bytes`.
     pub fn any(bytes: usize) -> Self {
-        Self {
-            steps_left: Cell::new(bytes.saturating_mul(64)),
-            ..Self::prefix("")
-        }
+        Self { steps_left: Cell::new(bytes.saturating_mul(64)), ..Self::prefix("") }
     }
 
     /// How far `key` is from the word.
     pub fn edits(&self, key: &[u8]) -> u8 {
-        self.distance(
-            &key.iter()
-                .fold(Self::first(), |state, &byte| self.next(&state, byte)),
-        )
+        self.distance(&key.iter().fold(Self::first(), |state, &byte| self.next(&state, byte)))
     }
 
     fn first() -> State {
-        let row = std::array::from_fn(|cell| {
-            cell.checked_sub(MAX_EDITS).map_or(FAR, |bytes| bytes as u8)
-        });
-        State {
-            row,
-            before: [FAR; BAND],
-            last: 0,
-            depth: 0,
-        }
+        let row = std::array::from_fn(|cell| cell.checked_sub(MAX_EDITS).map_or(FAR, |bytes| bytes as u8));
+        State { row, before: [FAR; BAND], last: 0, depth: 0 }
     }
 
     fn distance(&self, state: &State) -> u8 {
         let cell = (self.word.len() + MAX_EDITS).checked_sub(state.depth);
-        cell.and_then(|cell| state.row.get(cell).copied())
-            .unwrap_or(FAR)
+        cell.and_then(|cell| state.row.get(cell).copied()).unwrap_or(FAR)
     }
 
     fn is_alive(&self, state: &State) -> bool {
@@ -91,10 +69,7 @@ impl<'a> Pattern<'a> {
         let depth = state.depth + 1;
         let mut row = [FAR; BAND];
         for cell in 0..BAND {
-            let Some(taken) = (depth + cell)
-                .checked_sub(MAX_EDITS)
-                .filter(|&taken| taken <= self.word.len())
-            else {
+            let Some(taken) = (depth + cell).checked_sub(MAX_EDITS).filter(|&taken| taken <= self.word.len()) else {
                 continue;
             };
             let mut edits = state.row.get(cell + 1).map_or(FAR, |above| above + 1);
@@ -109,12 +84,7 @@ impl<'a> Pattern<'a> {
             }
             row[cell] = edits.min(FAR);
         }
-        State {
-            row,
-            before: state.row,
-            last: byte,
-            depth,
-        }
+        State { row, before: state.row, last: byte, depth }
     }
 }
 
@@ -152,13 +122,7 @@ mod tests {
     #[test]
     fn counts_each_kind_of_edit_once() {
         let edits = |key: &str| Pattern::near("password", 2).edits(key.as_bytes());
-        assert_eq!(
-            ["password", "pasword", "passwordd", "pazsword", "passwrod"].map(edits),
-            [0, 1, 1, 1, 1]
-        );
-        assert_eq!(
-            ["ssword", "xxpassword", "apsswodr", "pass", ""].map(edits),
-            [2, 2, 2, FAR, FAR]
-        );
+        assert_eq!(["password", "pasword", "passwordd", "pazsword", "passwrod"].map(edits), [0, 1, 1, 1, 1]);
+        assert_eq!(["ssword", "xxpassword", "apsswodr", "pass", ""].map(edits), [2, 2, 2, FAR, FAR]);
     }
 }

@@ -242,18 +242,14 @@ impl Run {
 
 impl From<Range<usize>> for Run {
     fn from(range: Range<usize>) -> Self {
-        Self {
-            start: (range.start as u32).into(),
-            len: (range.len() as u32).into(),
-        }
+        Self { start: (range.start as u32).into(), len: (range.len() as u32).into() }
     }
 }
 
 impl Span {
     /// `None` if the span is not within `section`.
     pub fn within(self, section: &[u8]) -> Option<Range<usize>> {
-        let range =
-            self.start.to_native().try_into().ok()?..self.end.to_native().try_into().ok()?;
+        let range = self.start.to_native().try_into().ok()?..self.end.to_native().try_into().ok()?;
         section.get(range.clone()).map(|_| range)
     }
 
@@ -264,10 +260,7 @@ impl Span {
 
 impl From<Range<u64>> for Span {
     fn from(range: Range<u64>) -> Self {
-        Self {
-            start: range.start.into(),
-            end: range.end.into(),
-        }
+        Self { start: range.start.into(), end: range.end.into() }
     }
 }
 
@@ -276,25 +269,12 @@ impl NodeRow {
     fn part(self, text: &[u8], skip: usize, len: u16_le) -> &str {
         let start = (self.text.to_native() as usize).saturating_add(skip);
         let bytes = text.get(start..start.saturating_add(len.to_native().into()));
-        bytes
-            .and_then(|bytes| str::from_utf8(bytes).ok())
-            .unwrap_or_default()
+        bytes.and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default()
     }
 
     fn names_len(self) -> usize {
-        let apart = if self.name_apart == 0 {
-            0
-        } else {
-            self.name_len.to_native()
-        };
-        [
-            self.namespace_len.to_native(),
-            self.scoped_len.to_native(),
-            apart,
-        ]
-        .map(usize::from)
-        .iter()
-        .sum()
+        let apart = if self.name_apart == 0 { 0 } else { self.name_len.to_native() };
+        [self.namespace_len.to_native(), self.scoped_len.to_native(), apart].map(usize::from).iter().sum()
     }
 
     pub fn namespace(self, text: &[u8]) -> &str {
@@ -306,12 +286,7 @@ impl NodeRow {
     }
 
     pub fn name(self, text: &[u8]) -> &str {
-        self.part(
-            text,
-            self.names_len()
-                .saturating_sub(self.name_len.to_native().into()),
-            self.name_len,
-        )
+        self.part(text, self.names_len().saturating_sub(self.name_len.to_native().into()), self.name_len)
     }
 
     pub fn signature(self, text: &[u8]) -> &str {
@@ -319,10 +294,6 @@ impl NodeRow {
     }
 
     pub fn doc(self, text: &[u8]) -> &str {
-        self.part(
-            text,
-            self.names_len() + usize::from(self.signature_len.to_native()),
-            self.doc_len,
-        )
+        self.part(text, self.names_len() + usize::from(self.signature_len.to_native()), self.doc_len)
     }
 }

@@ -42,19 +42,14 @@ impl Snapshot {
     }
 
     pub fn all_edges(&self) -> AllEdges<'_> {
-        AllEdges {
-            snapshot: self,
-            current: self.outgoing(NodeId(0)),
-        }
+        AllEdges { snapshot: self, current: self.outgoing(NodeId(0)) }
     }
 
     /// The file that the edge's line is in: its source's, unless it is written in another.
     pub fn site_file(&self, edge: &Edge) -> Option<File<'_>> {
-        let mut hosts = multimap::values(&self.roots().uses.hosts, edge.src.0)
-            .filter_map(|file| self.file_at(file as usize));
-        hosts
-            .find(|host| host.guest_edges().any(|guest| guest == *edge))
-            .or_else(|| self.node(edge.src).file())
+        let mut hosts =
+            multimap::values(&self.roots().uses.hosts, edge.src.0).filter_map(|file| self.file_at(file as usize));
+        hosts.find(|host| host.guest_edges().any(|guest| guest == *edge)).or_else(|| self.node(edge.src).file())
     }
 
     #[inline]
@@ -64,21 +59,11 @@ impl Snapshot {
             Direction::Incoming => self.roots().incoming,
         };
         let left = match csr.offsets.get(node.index()..) {
-            Some([start, end, ..]) => {
-                start.to_native() as usize..(end.to_native() as usize).min(csr.nodes.len())
-            }
+            Some([start, end, ..]) => start.to_native() as usize..(end.to_native() as usize).min(csr.nodes.len()),
             _ => 0..0,
         };
         let (others, lines, labels) = (&*csr.nodes, &*csr.lines, &*csr.labels);
-        Edges {
-            node,
-            direction,
-            node_count: self.node_count(),
-            others,
-            lines,
-            labels,
-            left,
-        }
+        Edges { node, direction, node_count: self.node_count(), others, lines, labels, left }
     }
 }
 
@@ -87,27 +72,16 @@ impl File<'_> {
     pub fn resolved_edges(self) -> impl Iterator<Item = Edge> {
         let own = self.node_ids().flat_map(move |id| {
             let edges = self.snapshot.outgoing(NodeId(id));
-            edges
-                .left
-                .clone()
-                .filter_map(move |at| edges.at(at).filter(|(_, label)| !label.is_lent()))
+            edges.left.clone().filter_map(move |at| edges.at(at).filter(|(_, label)| !label.is_lent()))
         });
         own.map(|(edge, _)| edge).chain(self.guest_edges())
     }
 
     fn guest_edges(self) -> impl Iterator<Item = Edge> {
         let node = |id: u32_le| self.snapshot.checked(id.to_native());
-        let rows = self
-            .row
-            .guests
-            .of(&self.snapshot.roots().uses.guests)
-            .iter();
+        let rows = self.row.guests.of(&self.snapshot.roots().uses.guests).iter();
         rows.filter_map(move |row| {
-            Label(row.label.to_native() as u16).edge(
-                node(row.src)?,
-                node(row.dst)?,
-                row.line.to_native(),
-            )
+            Label(row.label.to_native() as u16).edge(node(row.src)?, node(row.dst)?, row.line.to_native())
         })
     }
 }
@@ -115,17 +89,13 @@ impl File<'_> {
 impl Edges<'_> {
     #[inline]
     fn at(&self, at: usize) -> Option<(Edge, Label)> {
-        let other = Some(NodeId(self.others.get(at)?.to_native()))
-            .filter(|other| other.index() < self.node_count)?;
+        let other = Some(NodeId(self.others.get(at)?.to_native())).filter(|other| other.index() < self.node_count)?;
         let (src, dst) = match self.direction {
             Direction::Outgoing => (self.node, other),
             Direction::Incoming => (other, self.node),
         };
         let label = Label(self.labels.get(at)?.to_native());
-        Some((
-            label.edge(src, dst, self.lines.get(at)?.to_native())?,
-            label,
-        ))
+        Some((label.edge(src, dst, self.lines.get(at)?.to_native())?, label))
     }
 }
 
@@ -157,9 +127,7 @@ impl Iterator for AllEdges<'_> {
                 return Some(edge);
             }
             let done = self.current.left.start;
-            self.current = self
-                .snapshot
-                .outgoing(self.snapshot.checked(self.current.node.0 + 1)?);
+            self.current = self.snapshot.outgoing(self.snapshot.checked(self.current.node.0 + 1)?);
             // Damaged offsets must not make the same edges come again for every node.
             self.current.left.start = self.current.left.start.max(done);
         }

@@ -56,70 +56,35 @@ pub struct ProjectFile<'a> {
 impl Snapshot {
     /// In bytewise order of path.
     pub fn files(&self) -> impl ExactSizeIterator<Item = File<'_>> + Clone {
-        self.tables()
-            .files
-            .iter()
-            .enumerate()
-            .map(|(index, row)| File {
-                snapshot: self,
-                row,
-                index,
-            })
+        self.tables().files.iter().enumerate().map(|(index, row)| File { snapshot: self, row, index })
     }
 
     pub fn file(&self, path: &str) -> Option<File<'_>> {
-        self.file_at(
-            self.tables()
-                .files
-                .binary_search_by(|row| self.string(row.path).cmp(path))
-                .ok()?,
-        )
+        self.file_at(self.tables().files.binary_search_by(|row| self.string(row.path).cmp(path)).ok()?)
     }
 
     /// The file at that position in [`Self::files`].
     #[inline]
     pub fn file_at(&self, index: usize) -> Option<File<'_>> {
-        Some(File {
-            snapshot: self,
-            row: self.tables().files.get(index)?,
-            index,
-        })
+        Some(File { snapshot: self, row: self.tables().files.get(index)?, index })
     }
 
     /// In bytewise order of path.
     pub fn folders(&self) -> impl ExactSizeIterator<Item = Folder<'_>> + Clone {
-        self.tables()
-            .folders
-            .iter()
-            .enumerate()
-            .map(|(index, row)| Folder {
-                snapshot: self,
-                row,
-                index,
-            })
+        self.tables().folders.iter().enumerate().map(|(index, row)| Folder { snapshot: self, row, index })
     }
 
     pub fn folder(&self, path: &str) -> Option<Folder<'_>> {
-        self.folder_at(
-            self.tables()
-                .folders
-                .binary_search_by(|row| self.string(row.path).cmp(path))
-                .ok()?,
-        )
+        self.folder_at(self.tables().folders.binary_search_by(|row| self.string(row.path).cmp(path)).ok()?)
     }
 
     pub(super) fn folder_at(&self, index: usize) -> Option<Folder<'_>> {
-        Some(Folder {
-            snapshot: self,
-            row: self.tables().folders.get(index)?,
-            index,
-        })
+        Some(Folder { snapshot: self, row: self.tables().folders.get(index)?, index })
     }
 
     #[inline]
     pub(super) fn first_folder(&self) -> usize {
-        self.node_count()
-            .saturating_sub(self.tables().folders.len())
+        self.node_count().saturating_sub(self.tables().folders.len())
     }
 
     /// In bytewise order of path.
@@ -133,10 +98,7 @@ impl Snapshot {
 
     /// In bytewise order of path.
     pub fn project_files(&self) -> impl ExactSizeIterator<Item = ProjectFile<'_>> {
-        let file = |row: &OtherFileRow| ProjectFile {
-            path: self.string(row.path),
-            hash: row.content_hash(),
-        };
+        let file = |row: &OtherFileRow| ProjectFile { path: self.string(row.path), hash: row.content_hash() };
         self.tables().project_files.iter().map(file)
     }
 }
@@ -183,57 +145,43 @@ impl<'a> File<'a> {
 
     /// `None` at the root.
     pub fn folder(self) -> Option<Folder<'a>> {
-        self.snapshot
-            .folder_at(self.row.folder.to_native() as usize)
+        self.snapshot.folder_at(self.row.folder.to_native() as usize)
     }
 
     /// The ids of its own node and then of its symbols.
     #[inline]
     pub fn node_ids(self) -> Range<u32> {
         let ids = self.row.nodes.range();
-        if ids.end <= self.snapshot.first_folder() && !ids.is_empty() {
-            ids.start as u32..ids.end as u32
-        } else {
-            0..0
-        }
+        if ids.end <= self.snapshot.first_folder() && !ids.is_empty() { ids.start as u32..ids.end as u32 } else { 0..0 }
     }
 
     /// In source order, a parent before its children.
     pub fn symbols(self) -> impl ExactSizeIterator<Item = Node<'a>> + DoubleEndedIterator + Clone {
-        self.node_ids()
-            .skip(1)
-            .map(|id| self.snapshot.node(NodeId(id)))
+        self.node_ids().skip(1).map(|id| self.snapshot.node(NodeId(id)))
     }
 
     /// The innermost symbol whose definition takes in `line`.
     pub fn symbol_at(self, line: u32) -> Option<Node<'a>> {
-        let around = self
-            .symbols()
-            .rev()
-            .filter(|symbol| (symbol.start_line()..=symbol.end_line()).contains(&line));
+        let around = self.symbols().rev().filter(|symbol| (symbol.start_line()..=symbol.end_line()).contains(&line));
         around.min_by_key(|symbol| symbol.end_line() - symbol.start_line())
     }
 
     pub fn imports(self) -> impl Iterator<Item = Import<'a>> {
         let text = self.text();
         let rows = self.row.imports.of(&self.snapshot.tables().imports);
-        rows.iter()
-            .zip(self.import_targets())
-            .map(move |(row, target)| Import {
-                module: row.module.text(text),
-                name: row.name.text(text),
-                alias: row.alias.text(text),
-                line: row.line.to_native(),
-                target,
-            })
+        rows.iter().zip(self.import_targets()).map(move |(row, target)| Import {
+            module: row.module.text(text),
+            name: row.name.text(text),
+            alias: row.alias.text(text),
+            line: row.line.to_native(),
+            target,
+        })
     }
 
     /// The target of each import, without reading its text.
     pub fn import_targets(self) -> impl Iterator<Item = Option<NodeId>> {
         let targets = self.row.imports.of(&self.snapshot.tables().import_targets);
-        targets
-            .iter()
-            .map(move |target| self.snapshot.checked(target.to_native()))
+        targets.iter().map(move |target| self.snapshot.checked(target.to_native()))
     }
 
     /// The file's bytes, if the snapshot embeds them.
@@ -245,19 +193,14 @@ impl<'a> File<'a> {
         let read = zstd::Decoder::with_buffer(compressed)
             .and_then(|bytes| bytes.take(MAX_SOURCE_BYTES).read_to_end(&mut source));
         if read.is_err() || ContentHash::of(&source) != self.hash() {
-            return Err(Error::damaged(format!(
-                "the embedded source of {:?} does not match its hash",
-                self.path()
-            )));
+            return Err(Error::damaged(format!("the embedded source of {:?} does not match its hash", self.path())));
         }
         Ok(Some(source))
     }
 
     /// The embedded source as a [`FileEntry`](crate::write::FileEntry) takes it.
     pub fn compressed_source(self) -> Option<&'a [u8]> {
-        self.snapshot
-            .has_source()
-            .then(|| self.row.source.of(self.snapshot.section(Section::Sources)))
+        self.snapshot.has_source().then(|| self.row.source.of(self.snapshot.section(Section::Sources)))
     }
 
     /// The extractor's facts, as they were given.
@@ -283,8 +226,7 @@ impl<'a> File<'a> {
 
 impl<'a> Folder<'a> {
     pub fn node(self) -> Node<'a> {
-        self.snapshot
-            .node(NodeId((self.snapshot.first_folder() + self.index) as u32))
+        self.snapshot.node(NodeId((self.snapshot.first_folder() + self.index) as u32))
     }
 
     pub fn path(self) -> &'a str {
@@ -293,17 +235,12 @@ impl<'a> Folder<'a> {
 
     /// `None` at the root.
     pub fn parent(self) -> Option<Self> {
-        self.snapshot
-            .folder_at(self.row.parent.to_native() as usize)
-            .filter(|parent| parent.index < self.index)
+        self.snapshot.folder_at(self.row.parent.to_native() as usize).filter(|parent| parent.index < self.index)
     }
 
     /// The files at any depth below it.
     pub fn files(self) -> impl Iterator<Item = File<'a>> {
-        self.row
-            .files
-            .range()
-            .map_while(|index| self.snapshot.file_at(index))
+        self.row.files.range().map_while(|index| self.snapshot.file_at(index))
     }
 
     pub fn file_count(self) -> u64 {

@@ -85,11 +85,7 @@ impl Snapshot {
                 uses: root(bytes, &table, Section::Uses)?,
             })
         })?;
-        let snapshot = Self {
-            mapping,
-            table,
-            segments: OnceLock::new(),
-        };
+        let snapshot = Self { mapping, table, segments: OnceLock::new() };
         snapshot.verify_lengths()?;
         Ok(snapshot)
     }

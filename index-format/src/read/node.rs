@@ -26,8 +26,7 @@ impl Snapshot {
     }
 
     pub fn by_uid(&self, uid: Uid) -> Option<Node<'_>> {
-        let ids =
-            multimap::values(&self.tables().uids, uid.key()).filter_map(|id| self.checked(id));
+        let ids = multimap::values(&self.tables().uids, uid.key()).filter_map(|id| self.checked(id));
         ids.map(|id| self.node(id)).find(|node| node.uid() == uid)
     }
 }
@@ -40,10 +39,7 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn kind(self) -> NodeKind {
-        NodeKind::ALL
-            .get(usize::from(self.traits().kind))
-            .copied()
-            .unwrap_or(NodeKind::Constant)
+        NodeKind::ALL.get(usize::from(self.traits().kind)).copied().unwrap_or(NodeKind::Constant)
     }
 
     #[inline]
@@ -87,11 +83,7 @@ impl<'a> Node<'a> {
 
     /// For a file or folder, the last part of its path.
     pub fn name(self) -> &'a str {
-        if self.kind().is_symbol() {
-            self.row().name(self.text())
-        } else {
-            base_name(self.path())
-        }
+        if self.kind().is_symbol() { self.row().name(self.text()) } else { base_name(self.path()) }
     }
 
     /// The name with its enclosing scopes, as in `User.save`. Empty for a file or folder.
@@ -109,10 +101,7 @@ impl<'a> Node<'a> {
 
     /// Comes from the snapshot, so it may point anywhere: confine it before touching the disk.
     pub fn path(self) -> &'a str {
-        self.file()
-            .map(File::path)
-            .or_else(|| self.folder().map(Folder::path))
-            .unwrap_or_default()
+        self.file().map(File::path).or_else(|| self.folder().map(Folder::path)).unwrap_or_default()
     }
 
     /// Empty for a folder.
@@ -122,38 +111,24 @@ impl<'a> Node<'a> {
 
     /// `path:scoped`, or for a file or folder its path.
     pub fn qname(self) -> String {
-        if self.kind().is_symbol() {
-            [self.path(), self.scoped()].join(":")
-        } else {
-            self.path().to_owned()
-        }
+        if self.kind().is_symbol() { [self.path(), self.scoped()].join(":") } else { self.path().to_owned() }
     }
 
     /// The name as an import would spell it. A folder, or a file that is no module, has its path.
     pub fn fqn(self) -> String {
         let mut fqn = String::new();
-        let parts = [
-            self.file().map_or("", File::module),
-            self.row().namespace(self.text()),
-            self.scoped(),
-        ];
+        let parts = [self.file().map_or("", File::module), self.row().namespace(self.text()), self.scoped()];
         for part in parts.into_iter().filter(|part| !part.is_empty()) {
             fqn.extend([if fqn.is_empty() { "" } else { "." }, part]);
         }
-        if fqn.is_empty() {
-            self.path().to_owned()
-        } else {
-            fqn
-        }
+        if fqn.is_empty() { self.path().to_owned() } else { fqn }
     }
 
     /// The file that it is or is in. `None` for a folder.
     #[inline]
     pub fn file(self) -> Option<File<'a>> {
         let traits = self.traits();
-        self.snapshot
-            .file_at(traits.file.to_native() as usize)
-            .filter(|_| traits.kind != NodeKind::Folder as u8)
+        self.snapshot.file_at(traits.file.to_native() as usize).filter(|_| traits.kind != NodeKind::Folder as u8)
     }
 
     /// What encloses it: a symbol, a file or a folder. Following parents always comes to an end.
@@ -162,12 +137,7 @@ impl<'a> Node<'a> {
             NodeKind::Folder => self.folder()?.parent().map(Folder::node),
             NodeKind::File => self.file()?.folder().map(Folder::node),
             _ => {
-                let parent = self
-                    .file()?
-                    .node()
-                    .id
-                    .0
-                    .checked_add(self.row().parent.to_native())?;
+                let parent = self.file()?.node().id.0.checked_add(self.row().parent.to_native())?;
                 (parent < self.id.0).then(|| self.snapshot.node(NodeId(parent)))
             }
         }
@@ -184,27 +154,13 @@ impl<'a> Node<'a> {
     }
 
     fn row(self) -> NodeRow {
-        self.snapshot
-            .tables()
-            .nodes
-            .get(self.id.index())
-            .copied()
-            .unwrap_or_default()
+        self.snapshot.tables().nodes.get(self.id.index()).copied().unwrap_or_default()
     }
 
     #[inline]
     fn traits(self) -> TraitRow {
-        let blank = TraitRow {
-            file: NONE.into(),
-            ..TraitRow::default()
-        };
-        let mut traits = self
-            .snapshot
-            .tables()
-            .traits
-            .get(self.id.index())
-            .copied()
-            .unwrap_or(blank);
+        let blank = TraitRow { file: NONE.into(), ..TraitRow::default() };
+        let mut traits = self.snapshot.tables().traits.get(self.id.index()).copied().unwrap_or(blank);
         // Going by position keeps damage from making a folder the child of a file.
         if self.id.index() >= self.snapshot.first_folder() {
             traits.kind = NodeKind::Folder as u8;

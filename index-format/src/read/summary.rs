@@ -30,10 +30,7 @@ pub struct Ranked {
 
 impl Snapshot {
     pub fn summary(&self) -> Summary<'_> {
-        Summary {
-            snapshot: self,
-            row: &self.tables().summary,
-        }
+        Summary { snapshot: self, row: &self.tables().summary }
     }
 }
 
@@ -89,19 +86,12 @@ impl<'a> Summary<'a> {
 
     /// Up to 100 entry points outside tests, the nearest to the root first.
     pub fn entry_points(self) -> impl Iterator<Item = NodeId> {
-        self.snapshot
-            .tables()
-            .entry_points
-            .iter()
-            .filter_map(move |id| self.snapshot.checked(id.to_native()))
+        self.snapshot.tables().entry_points.iter().filter_map(move |id| self.snapshot.checked(id.to_native()))
     }
 
     fn ranked(self, rows: &'a [Pair]) -> impl Iterator<Item = Ranked> {
         rows.iter().filter_map(move |row| {
-            Some(Ranked {
-                node: self.snapshot.checked(row.key.to_native())?,
-                dependents: row.value.to_native(),
-            })
+            Some(Ranked { node: self.snapshot.checked(row.key.to_native())?, dependents: row.value.to_native() })
         })
     }
 }

@@ -8,11 +8,7 @@ use crate::rows::{ArchivedCsr, Pair, Run};
 use crate::{Edge, EdgeKind, Error, NodeId, NodeKind};
 
 fn require(holds: bool, otherwise: &str) -> Result<(), Error> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Error::damaged(otherwise))
-    }
+    if holds { Ok(()) } else { Err(Error::damaged(otherwise)) }
 }
 
 impl Snapshot {
@@ -45,8 +41,7 @@ impl Snapshot {
     pub(super) fn verify_lengths(&self) -> Result<(), Error> {
         let (tables, nodes, edges) = (self.tables(), self.node_count(), self.edge_count());
         let fits = |csr: &ArchivedCsr| {
-            csr.offsets.len() == nodes + 1
-                && [csr.nodes.len(), csr.lines.len(), csr.labels.len()] == [edges; 3]
+            csr.offsets.len() == nodes + 1 && [csr.nodes.len(), csr.lines.len(), csr.labels.len()] == [edges; 3]
         };
         let agree = [tables.traits.len(), tables.own_flags.len()] == [nodes; 2]
             && tables.files.len() + tables.folders.len() <= nodes
@@ -61,23 +56,17 @@ impl Snapshot {
     pub fn verify_files(&self) -> Result<(), Error> {
         let (tables, uses) = (self.tables(), self.roots().uses);
         let tiles = |len: usize, run: fn(File) -> Run| {
-            let end = self.files().map(run).try_fold(0, |end, run| {
-                (run.range().start == end).then_some(run.range().end)
-            });
+            let end =
+                self.files().map(run).try_fold(0, |end, run| (run.range().start == end).then_some(run.range().end));
             end == Some(len)
         };
-        let spans_fit = [Section::Text, Section::Facts, Section::Sources]
-            .into_iter()
-            .enumerate()
-            .all(|(part, section)| {
-                let mut spans = tables.files.iter().map(|row| {
-                    [row.text, row.facts, row.source][part].within(self.section(section))
-                });
-                spans
-                    .try_fold(0, |end, span| {
-                        span.filter(|span| span.start == end).map(|span| span.end)
-                    })
-                    .is_some()
+        let spans_fit =
+            [Section::Text, Section::Facts, Section::Sources].into_iter().enumerate().all(|(part, section)| {
+                let mut spans = tables
+                    .files
+                    .iter()
+                    .map(|row| [row.text, row.facts, row.source][part].within(self.section(section)));
+                spans.try_fold(0, |end, span| span.filter(|span| span.start == end).map(|span| span.end)).is_some()
             });
         let shared_out = spans_fit
             && tiles(self.first_folder(), |file| file.row.nodes)
@@ -88,85 +77,46 @@ impl Snapshot {
             && self.roots().outgoing.offsets.is_sorted();
         require(shared_out, "its files overlap or leave gaps")?;
         let is_relative = |path: &str| path.split('/').all(|part| !matches!(part, "" | "." | ".."));
-        require(
-            self.files().map(File::path).all(is_relative),
-            "a path leads outside the project",
-        )?;
+        require(self.files().map(File::path).all(is_relative), "a path leads outside the project")?;
         let sorted = self.files().map(File::path).is_sorted_by(|a, b| a < b)
-            && self
-                .folders()
-                .map(|folder| folder.path())
-                .is_sorted_by(|a, b| a < b);
+            && self.folders().map(|folder| folder.path()).is_sorted_by(|a, b| a < b);
         require(sorted, "its paths are out of order")
     }
 
     fn verify_nodes(&self) -> Result<(), Error> {
         let placed = self.files().all(|file| {
-            let is_own = |node: super::Node| {
-                node.file()
-                    .is_some_and(|owner| owner.index() == file.index())
-            };
+            let is_own = |node: super::Node| node.file().is_some_and(|owner| owner.index() == file.index());
             file.node().kind() == NodeKind::File
                 && is_own(file.node())
-                && file.symbols().all(|symbol| {
-                    symbol.kind().is_symbol() && is_own(symbol) && symbol.parent().is_some()
-                })
+                && file.symbols().all(|symbol| symbol.kind().is_symbol() && is_own(symbol) && symbol.parent().is_some())
         });
         require(placed, "a node is not in its file")?;
-        let mut expected: Vec<Pair> = self
-            .nodes()
-            .map(|node| Pair::new(node.uid().key(), node.id().0))
-            .collect();
+        let mut expected: Vec<Pair> = self.nodes().map(|node| Pair::new(node.uid().key(), node.id().0)).collect();
         expected.par_sort_unstable();
-        require(
-            expected == *self.tables().uids,
-            "the uid index does not match the nodes",
-        )?;
-        let counted = |kind| {
-            self.nodes().filter(|node| node.kind() == kind).count() as u64
-                == self.summary().nodes(kind)
-        };
-        require(
-            NodeKind::ALL.into_iter().all(counted),
-            "the node counts are wrong",
-        )
+        require(expected == *self.tables().uids, "the uid index does not match the nodes")?;
+        let counted =
+            |kind| self.nodes().filter(|node| node.kind() == kind).count() as u64 == self.summary().nodes(kind);
+        require(NodeKind::ALL.into_iter().all(counted), "the node counts are wrong")
     }
 
     fn verify_edges(&self) -> Result<(), Error> {
         let offsets = &self.roots().incoming.offsets;
         require(offsets.is_sorted(), "its edges overlap")?;
         let mut edges: Vec<Edge> = self.all_edges().collect();
-        require(
-            edges.len() == self.edge_count() && edges.is_sorted(),
-            "an edge is out of range or out of order",
-        )?;
-        let counted = |kind| {
-            edges.iter().filter(|edge| edge.kind == kind).count() as u64
-                == self.summary().edges(kind)
-        };
-        require(
-            EdgeKind::ALL.into_iter().all(counted),
-            "the edge counts are wrong",
-        )?;
+        require(edges.len() == self.edge_count() && edges.is_sorted(), "an edge is out of range or out of order")?;
+        let counted = |kind| edges.iter().filter(|edge| edge.kind == kind).count() as u64 == self.summary().edges(kind);
+        require(EdgeKind::ALL.into_iter().all(counted), "the edge counts are wrong")?;
         edges.par_sort_by_key(|edge| edge.dst);
         let incoming = (0..self.node_count() as u32).flat_map(|id| self.incoming(NodeId(id)));
-        require(
-            incoming.eq(edges),
-            "the incoming edges do not mirror the outgoing ones",
-        )
+        require(incoming.eq(edges), "the incoming edges do not mirror the outgoing ones")
     }
 
     fn verify_uses(&self) -> Result<(), Error> {
         let (uses, files) = (self.roots().uses, self.files().len());
         let is_sound = |pairs: &[Pair], values: usize| {
-            pairs.is_sorted()
-                && pairs
-                    .iter()
-                    .all(|pair| (pair.value.to_native() as usize) < values)
+            pairs.is_sorted() && pairs.iter().all(|pair| (pair.value.to_native() as usize) < values)
         };
-        let sound = [&uses.mentions, &uses.publishers, &uses.hosts]
-            .into_iter()
-            .all(|pairs| is_sound(pairs, files))
+        let sound = [&uses.mentions, &uses.publishers, &uses.hosts].into_iter().all(|pairs| is_sound(pairs, files))
             && is_sound(&self.tables().places, self.node_count())
             && uses.unresolved.is_sorted()
             && self.all_unresolved().count() == uses.unresolved.len();

@@ -19,11 +19,8 @@ impl MappedDirectory {
 
     fn find(&self, path: &Path) -> Result<OwnedBytes, OpenReadError> {
         let files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let file = files
-            .iter()
-            .find(|(name, _)| name.as_os_str() == path.as_os_str());
-        file.map(|(_, bytes)| bytes.clone())
-            .ok_or_else(|| OpenReadError::FileDoesNotExist(path.into()))
+        let file = files.iter().find(|(name, _)| name.as_os_str() == path.as_os_str());
+        file.map(|(_, bytes)| bytes.clone()).ok_or_else(|| OpenReadError::FileDoesNotExist(path.into()))
     }
 }
 
@@ -46,10 +43,7 @@ impl Directory for MappedDirectory {
     }
 
     fn open_write(&self, path: &Path) -> Result<WritePtr, OpenWriteError> {
-        Err(OpenWriteError::wrap_io_error(
-            io::ErrorKind::ReadOnlyFilesystem.into(),
-            path.into(),
-        ))
+        Err(OpenWriteError::wrap_io_error(io::ErrorKind::ReadOnlyFilesystem.into(), path.into()))
     }
 
     fn delete(&self, path: &Path) -> Result<(), DeleteError> {

@@ -32,13 +32,8 @@ const FIELD: Field = Field::from_field_id(0);
 const FREQUENCY_SCALE: f32 = 8.0;
 
 fn schema() -> Schema {
-    let indexing = TextFieldIndexing::default()
-        .set_index_option(IndexRecordOption::WithFreqs)
-        .set_fieldnorms(false);
+    let indexing = TextFieldIndexing::default().set_index_option(IndexRecordOption::WithFreqs).set_fieldnorms(false);
     let mut schema = Schema::builder();
-    schema.add_text_field(
-        "terms",
-        TextOptions::default().set_indexing_options(indexing),
-    );
+    schema.add_text_field("terms", TextOptions::default().set_indexing_options(indexing));
     schema.build()
 }

@@ -72,10 +72,7 @@ impl Snapshot {
                 self.segments.get_or_init(|| opened)
             }
         };
-        Ok(Searcher {
-            snapshot: self,
-            segments,
-        })
+        Ok(Searcher { snapshot: self, segments })
     }
 
     fn open_segments(&self) -> tantivy::Result<Vec<Arc<InvertedIndexReader>>> {
@@ -85,16 +82,9 @@ impl Snapshot {
         let id = SegmentId::generate_random();
         let open = |chunk: Chunk| {
             let segment = index.segment(index.new_segment_meta(id, chunk.entry_count()));
-            let files =
-                COMPONENTS
-                    .into_iter()
-                    .zip(chunk.row.search)
-                    .filter_map(|(component, span)| {
-                        Some((
-                            segment.relative_path(component),
-                            section.slice(span.within(&section)?),
-                        ))
-                    });
+            let files = COMPONENTS.into_iter().zip(chunk.row.search).filter_map(|(component, span)| {
+                Some((segment.relative_path(component), section.slice(span.within(&section)?)))
+            });
             directory.show(files.collect());
             SegmentReader::open(&segment)?.inverted_index(FIELD)
         };
@@ -106,12 +96,10 @@ impl Searcher<'_> {
     /// How many nodes hold `term`.
     pub fn frequency(&self, term: &str) -> Result<u64, Error> {
         contain(WHAT, || {
-            let counts = self.segments.iter().map(|segment| {
-                Ok(segment
-                    .terms()
-                    .get(term)?
-                    .map_or(0, |info| info.doc_freq.into()))
-            });
+            let counts = self
+                .segments
+                .iter()
+                .map(|segment| Ok(segment.terms().get(term)?.map_or(0, |info| info.doc_freq.into())));
             counts.sum()
         })
     }
@@ -145,16 +133,9 @@ impl Searcher<'_> {
                 }
             }
             // Every chunk has offered all that it has of the first terms, but not of later ones.
-            let near = found
-                .into_iter()
-                .take(MAX_NEAR_TERMS)
-                .filter_map(|(term, frequency)| {
-                    Some(NearTerm {
-                        edits: pattern().edits(&term),
-                        term: String::from_utf8(term).ok()?,
-                        frequency,
-                    })
-                });
+            let near = found.into_iter().take(MAX_NEAR_TERMS).filter_map(|(term, frequency)| {
+                Some(NearTerm { edits: pattern().edits(&term), term: String::from_utf8(term).ok()?, frequency })
+            });
             Ok(near.collect())
         })
     }
@@ -172,11 +153,7 @@ impl Searcher<'_> {
                     postings(chunk, segment, &info, |entry, frequency| {
                         let frequency = frequency as f32 / FREQUENCY_SCALE;
                         let score = probe.weight * frequency / (frequency + SATURATION);
-                        hits.push(Hit {
-                            entry,
-                            word: probe.word,
-                            score,
-                        });
+                        hits.push(Hit { entry, word: probe.word, score });
                     })
                 })
             })?;
@@ -187,11 +164,7 @@ impl Searcher<'_> {
                 let Some(node) = locate(hits[0].entry) else {
                     continue;
                 };
-                let mut found = Match {
-                    node,
-                    score: 0.0,
-                    words: 0,
-                };
+                let mut found = Match { node, score: 0.0, words: 0 };
                 for hits in hits.chunk_by(|a, b| a.word == b.word) {
                     found.score += hits.iter().map(|hit| hit.score).fold(0.0, f32::max);
                     found.words |= 1u32.wrapping_shl(hits[0].word.into());
@@ -205,31 +178,20 @@ impl Searcher<'_> {
     /// Reads every list of postings.
     pub(crate) fn verify(&self) -> Result<(), Error> {
         let mut bytes_left = self.snapshot.section(Section::Search).len();
-        self.snapshot
-            .chunks()
-            .zip(self.segments)
-            .try_for_each(|(chunk, segment)| {
-                contain(WHAT, || {
-                    let mut stream = segment
-                        .terms()
-                        .search(Pattern::any(bytes_left))
-                        .into_stream()?;
-                    let mut terms = 0;
-                    while let Some((_, info)) = stream.next() {
-                        // Sound lists do not overlap, so together they fit in the section.
-                        bytes_left = bytes_left
-                            .checked_sub(info.postings_range.len())
-                            .ok_or_else(|| Error::damaged(WHAT))?;
-                        postings(chunk, segment, info, |_, _| {})?;
-                        terms += 1;
-                    }
-                    if terms == segment.terms().num_terms() {
-                        Ok(())
-                    } else {
-                        Err(Error::damaged(WHAT))
-                    }
-                })
+        self.snapshot.chunks().zip(self.segments).try_for_each(|(chunk, segment)| {
+            contain(WHAT, || {
+                let mut stream = segment.terms().search(Pattern::any(bytes_left)).into_stream()?;
+                let mut terms = 0;
+                while let Some((_, info)) = stream.next() {
+                    // Sound lists do not overlap, so together they fit in the section.
+                    bytes_left =
+                        bytes_left.checked_sub(info.postings_range.len()).ok_or_else(|| Error::damaged(WHAT))?;
+                    postings(chunk, segment, info, |_, _| {})?;
+                    terms += 1;
+                }
+                if terms == segment.terms().num_terms() { Ok(()) } else { Err(Error::damaged(WHAT)) }
             })
+        })
     }
 }
 
@@ -240,8 +202,7 @@ fn postings(
     info: &TermInfo,
     mut each: impl FnMut(u32, u32),
 ) -> Result<(), Error> {
-    let mut blocks =
-        segment.read_block_postings_from_terminfo(info, IndexRecordOption::WithFreqs)?;
+    let mut blocks = segment.read_block_postings_from_terminfo(info, IndexRecordOption::WithFreqs)?;
     // Entries must ascend within the chunk, which bounds the work on a damaged list.
     let mut allowed = 0..chunk.entry_count();
     while !blocks.docs().is_empty() {

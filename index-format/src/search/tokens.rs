@@ -21,8 +21,7 @@ fn word_len(text: &str) -> Option<usize> {
     let mut chars = text.char_indices();
     let (_, mut last) = chars.next()?;
     while let Some((at, this)) = chars.next() {
-        let begins_word =
-            this.is_uppercase() && (!last.is_uppercase() || is_word_tail(chars.as_str()));
+        let begins_word = this.is_uppercase() && (!last.is_uppercase() || is_word_tail(chars.as_str()));
         if begins_word || !this.is_alphanumeric() || is_ideograph(this) || is_ideograph(last) {
             return Some(at);
         }
@@ -46,9 +45,7 @@ fn is_ideograph(c: char) -> bool {
 
 /// The term for one word: in lower case, less its English ending.
 pub fn stem(word: &str) -> String {
-    Stemmer::new(Algorithm::English)
-        .stem(&word.to_lowercase())
-        .into_owned()
+    Stemmer::new(Algorithm::English).stem(&word.to_lowercase()).into_owned()
 }
 
 /// The terms of `text`, in order.
@@ -109,23 +106,14 @@ mod tests {
     fn splits_identifiers_as_people_read_them() {
         let split = |text| words(text).collect::<Vec<_>>().join(" ");
         assert_eq!(split("parseHTTPHeader_v2"), "parse HTTP Header v2");
-        assert_eq!(
-            split("Foo::bar(&mut self) -> Base64Encoder"),
-            "Foo bar mut self Base64 Encoder"
-        );
-        assert_eq!(
-            split("getURLs IPv6Address XMLUser"),
-            "get URLs IPv6 Address XML User"
-        );
+        assert_eq!(split("Foo::bar(&mut self) -> Base64Encoder"), "Foo bar mut self Base64 Encoder");
+        assert_eq!(split("getURLs IPv6Address XMLUser"), "get URLs IPv6 Address XML User");
         assert_eq!(split("größeÄndern 用户"), "größe Ändern 用 户");
         assert_eq!(split("__ + __"), "");
     }
 
     #[test]
     fn stems_english() {
-        assert_eq!(
-            search_terms("Hashing passwords"),
-            search_terms("hash_password")
-        );
+        assert_eq!(search_terms("Hashing passwords"), search_terms("hash_password"));
     }
 }

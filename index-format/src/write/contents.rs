@@ -38,12 +38,8 @@ pub struct Contents<'a> {
 impl Contents<'_> {
     /// A file with nothing in it yet.
     pub fn new(path: &str, lines: u32, doc: &str, flags: NodeFlags) -> Self {
-        let mut contents = Self {
-            rows: Cow::default(),
-            flags: Cow::default(),
-            imports: Cow::default(),
-            text: Cow::default(),
-        };
+        let mut contents =
+            Self { rows: Cow::default(), flags: Cow::default(), imports: Cow::default(), text: Cow::default() };
         contents.push_symbol(Symbol {
             uid: Uid::of_path(path),
             kind: NodeKind::File,
@@ -66,30 +62,16 @@ impl Contents<'_> {
     pub fn push_symbol(&mut self, symbol: Symbol) {
         let text = self.text.to_mut();
         let start = text.len() as u32;
-        let [namespace, scoped, name, signature, doc] = [
-            symbol.namespace,
-            symbol.scoped,
-            symbol.name,
-            symbol.signature,
-            symbol.doc,
-        ]
-        .map(|part| &part[..part.floor_char_boundary(u16::MAX.into())]);
+        let [namespace, scoped, name, signature, doc] =
+            [symbol.namespace, symbol.scoped, symbol.name, symbol.signature, symbol.doc]
+                .map(|part| &part[..part.floor_char_boundary(u16::MAX.into())]);
         let name_apart = !scoped.ends_with(name);
-        for part in [
-            namespace,
-            scoped,
-            if name_apart { name } else { "" },
-            signature,
-            doc,
-        ] {
+        for part in [namespace, scoped, if name_apart { name } else { "" }, signature, doc] {
             text.extend_from_slice(part.as_bytes());
         }
         let len = |part: &str| u16_le::from(part.len() as u16);
         let earlier = self.rows.len() as u32;
-        let parent = symbol
-            .parent
-            .map(|parent| parent.saturating_add(1))
-            .filter(|&parent| parent < earlier);
+        let parent = symbol.parent.map(|parent| parent.saturating_add(1)).filter(|&parent| parent < earlier);
         self.flags.to_mut().push(symbol.flags.bits().into());
         self.rows.to_mut().push(NodeRow {
             uid: symbol.uid.0.into(),
@@ -112,11 +94,7 @@ impl Contents<'_> {
     /// Adds an import. What it does not have is empty.
     pub fn push_import(&mut self, module: &str, name: &str, alias: &str, line: u32) {
         let text = self.text.to_mut();
-        let same_module = self
-            .imports
-            .last()
-            .map(|last| last.module)
-            .filter(|last| last.of(text) == module.as_bytes());
+        let same_module = self.imports.last().map(|last| last.module).filter(|last| last.of(text) == module.as_bytes());
         self.imports.to_mut().push(ImportRow {
             module: same_module.unwrap_or_else(|| Run::of_text(text, module)),
             name: Run::of_text(text, name),
@@ -144,14 +122,10 @@ impl Contents<'_> {
 
     /// The flags of each node, before resolution adds to them.
     pub fn flags(&self) -> impl Iterator<Item = NodeFlags> {
-        self.flags
-            .iter()
-            .map(|flags| NodeFlags::from_bits_retain(flags.to_native()))
+        self.flags.iter().map(|flags| NodeFlags::from_bits_retain(flags.to_native()))
     }
 
     pub(crate) fn lines(&self) -> u32 {
-        self.rows
-            .first()
-            .map_or(0, |file| file.end_line.to_native())
+        self.rows.first().map_or(0, |file| file.end_line.to_native())
     }
 }

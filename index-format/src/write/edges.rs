@@ -19,14 +19,7 @@ impl Placed {
     fn structural(kind: EdgeKind, src: u32, dst: u32, line: u32) -> Self {
         let (src, dst) = (NodeId(src), NodeId(dst));
         Self {
-            edge: Edge {
-                src,
-                dst,
-                kind,
-                line,
-                confidence: Confidence::Structural,
-                flags: EdgeFlags::empty(),
-            },
+            edge: Edge { src, dst, kind, line, confidence: Confidence::Structural, flags: EdgeFlags::empty() },
             lent: true,
         }
     }
@@ -41,58 +34,29 @@ pub(super) struct Adjacency {
 
 impl Adjacency {
     /// Takes the edges that resolving each file gave, and adds those of containment.
-    pub fn new(
-        files: &[FileEntry],
-        mut resolved: Vec<Vec<Edge>>,
-        numbering: &Numbering,
-        folders: &Folders,
-    ) -> Self {
-        let guests: Vec<Vec<Edge>> = resolved
-            .par_iter_mut()
-            .enumerate()
-            .map(|(file, edges)| take_guests(edges, file, numbering))
-            .collect();
+    pub fn new(files: &[FileEntry], mut resolved: Vec<Vec<Edge>>, numbering: &Numbering, folders: &Folders) -> Self {
+        let guests: Vec<Vec<Edge>> =
+            resolved.par_iter_mut().enumerate().map(|(file, edges)| take_guests(edges, file, numbering)).collect();
         let mut all_guests: Vec<Edge> = guests.concat();
         all_guests.sort_unstable();
 
         let rows_of = |(index, (file, edges)): (usize, (&FileEntry, Vec<Edge>))| {
             let ids = numbering.nodes(index);
-            let [first, last] =
-                [ids.start, ids.end].map(|id| all_guests.partition_point(|edge| edge.src.0 < id));
-            let defines = file
-                .contents
-                .rows
-                .iter()
-                .zip(ids.clone())
-                .skip(1)
-                .map(|(row, id)| {
-                    let parent = ids.start.saturating_add(row.parent.to_native()).min(id - 1);
-                    Placed::structural(EdgeKind::Defines, parent, id, row.line.to_native())
-                });
+            let [first, last] = [ids.start, ids.end].map(|id| all_guests.partition_point(|edge| edge.src.0 < id));
+            let defines = file.contents.rows.iter().zip(ids.clone()).skip(1).map(|(row, id)| {
+                let parent = ids.start.saturating_add(row.parent.to_native()).min(id - 1);
+                Placed::structural(EdgeKind::Defines, parent, id, row.line.to_native())
+            });
             let own = edges.into_iter().map(|edge| Placed { edge, lent: false });
-            let lent = all_guests[first..last]
-                .iter()
-                .map(|&edge| Placed { edge, lent: true });
+            let lent = all_guests[first..last].iter().map(|&edge| Placed { edge, lent: true });
             sorted(own.chain(defines).chain(lent).collect())
         };
-        let mut rows: Vec<Vec<Placed>> = files
-            .par_iter()
-            .zip(resolved)
-            .enumerate()
-            .map(rows_of)
-            .collect();
+        let mut rows: Vec<Vec<Placed>> = files.par_iter().zip(resolved).enumerate().map(rows_of).collect();
         rows.push(sorted(contains(files, numbering, folders)));
 
         let outgoing = outgoing(rows, numbering.len() as usize + folders.0.len());
-        let guests = guests
-            .iter()
-            .map(|edges| edges.iter().map(guest_row).collect())
-            .collect();
-        Self {
-            incoming: reversed(&outgoing),
-            outgoing,
-            guests,
-        }
+        let guests = guests.iter().map(|edges| edges.iter().map(guest_row).collect()).collect();
+        Self { incoming: reversed(&outgoing), outgoing, guests }
     }
 }
 
@@ -100,9 +64,7 @@ impl Adjacency {
 fn take_guests(edges: &mut Vec<Edge>, file: usize, numbering: &Numbering) -> Vec<Edge> {
     let own = numbering.nodes(file);
     edges.retain(|edge| edge.src.0 < numbering.len() && edge.dst.0 < numbering.len());
-    let mut guests: Vec<Edge> = edges
-        .extract_if(.., |edge| !own.contains(&edge.src.0))
-        .collect();
+    let mut guests: Vec<Edge> = edges.extract_if(.., |edge| !own.contains(&edge.src.0)).collect();
     guests.sort_unstable();
     guests.dedup();
     guests
@@ -110,12 +72,7 @@ fn take_guests(edges: &mut Vec<Edge>, file: usize, numbering: &Numbering) -> Vec
 
 fn guest_row(edge: &Edge) -> GuestRow {
     let label = u32::from(Label::of(edge, true).0);
-    GuestRow {
-        src: edge.src.0.into(),
-        dst: edge.dst.0.into(),
-        line: edge.line.into(),
-        label: label.into(),
-    }
+    GuestRow { src: edge.src.0.into(), dst: edge.dst.0.into(), line: edge.line.into(), label: label.into() }
 }
 
 fn sorted(mut edges: Vec<Placed>) -> Vec<Placed> {
@@ -126,25 +83,10 @@ fn sorted(mut edges: Vec<Placed>) -> Vec<Placed> {
 }
 
 fn contains(files: &[FileEntry], numbering: &Numbering, folders: &Folders) -> Vec<Placed> {
-    let files = files
-        .iter()
-        .enumerate()
-        .map(|(index, file)| (file.path, numbering.nodes(index).start));
-    let entries = files.chain(
-        folders
-            .0
-            .iter()
-            .map(|folder| folder.path)
-            .zip(numbering.len()..),
-    );
-    let edge = |(path, id)| {
-        Some(Placed::structural(
-            EdgeKind::Contains,
-            numbering.len() + folders.holding(path)?,
-            id,
-            0,
-        ))
-    };
+    let files = files.iter().enumerate().map(|(index, file)| (file.path, numbering.nodes(index).start));
+    let entries = files.chain(folders.0.iter().map(|folder| folder.path).zip(numbering.len()..));
+    let edge =
+        |(path, id)| Some(Placed::structural(EdgeKind::Contains, numbering.len() + folders.holding(path)?, id, 0));
     entries.filter_map(edge).collect()
 }
 
@@ -157,8 +99,7 @@ fn outgoing(rows: Vec<Vec<Placed>>, nodes: usize) -> Csr {
         labels: Vec::with_capacity(edges),
     };
     for Placed { edge, lent } in rows.into_iter().flatten() {
-        csr.offsets
-            .resize(edge.src.index() + 1, (csr.nodes.len() as u32).into());
+        csr.offsets.resize(edge.src.index() + 1, (csr.nodes.len() as u32).into());
         csr.nodes.push(edge.dst.0.into());
         csr.lines.push(edge.line.into());
         csr.labels.push(Label::of(&edge, lent).0.into());
@@ -170,10 +111,7 @@ fn outgoing(rows: Vec<Vec<Placed>>, nodes: usize) -> Csr {
 /// A counting sort by destination, which keeps the edges to each node in order of source.
 fn reversed(outgoing: &Csr) -> Csr {
     let mut next = vec![0u32; outgoing.offsets.len()];
-    outgoing
-        .nodes
-        .iter()
-        .for_each(|dst| next[dst.to_native() as usize + 1] += 1);
+    outgoing.nodes.iter().for_each(|dst| next[dst.to_native() as usize + 1] += 1);
     (1..next.len()).for_each(|node| next[node] += next[node - 1]);
     let edges = outgoing.nodes.len();
     let mut incoming = Csr {
@@ -197,8 +135,7 @@ fn reversed(outgoing: &Csr) -> Csr {
 
 impl Csr {
     fn row(&self, node: u32) -> std::ops::Range<usize> {
-        let [start, end] =
-            [node, node + 1].map(|node| self.offsets[node as usize].to_native() as usize);
+        let [start, end] = [node, node + 1].map(|node| self.offsets[node as usize].to_native() as usize);
         start..end
     }
 

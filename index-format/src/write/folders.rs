@@ -29,20 +29,12 @@ impl<'a> Folders<'a> {
             }
             start = end;
         }
-        Self(
-            folders
-                .into_iter()
-                .map(|(path, files)| Folder { path, files })
-                .collect(),
-        )
+        Self(folders.into_iter().map(|(path, files)| Folder { path, files }).collect())
     }
 
     /// The position of the folder that holds `path`. `None` at the root.
     pub fn holding(&self, path: &str) -> Option<u32> {
         let parent = parent(path)?;
-        self.0
-            .binary_search_by(|folder| folder.path.cmp(parent))
-            .ok()
-            .map(|index| index as u32)
+        self.0.binary_search_by(|folder| folder.path.cmp(parent)).ok().map(|index| index as u32)
     }
 }

@@ -68,11 +68,7 @@ impl Numbering {
         let mut end = 0;
         for file in files {
             end += file.contents.node_count();
-            starts.push(
-                i32::try_from(end)
-                    .map_err(|_| Error::TooLarge("symbols"))?
-                    .unsigned_abs(),
-            );
+            starts.push(i32::try_from(end).map_err(|_| Error::TooLarge("symbols"))?.unsigned_abs());
         }
         Ok(Self { starts })
     }
@@ -124,11 +120,7 @@ impl<'a> Draft<'a> {
         self.links.resize_with(self.files.len(), FileLinks::default);
         let numbering = Numbering::of(self.files)?;
         let folders = Folders::of(self.files);
-        let resolved = self
-            .links
-            .iter_mut()
-            .map(|links| std::mem::take(&mut links.edges))
-            .collect();
+        let resolved = self.links.iter_mut().map(|links| std::mem::take(&mut links.edges)).collect();
         let files = self.files;
 
         let mut sections = Sections::default();
@@ -136,39 +128,22 @@ impl<'a> Draft<'a> {
             || Adjacency::new(files, resolved, &numbering, &folders),
             || self.into_tables(&numbering, &folders, &mut sections),
         );
-        let Adjacency {
-            outgoing,
-            incoming,
-            guests,
-        } = adjacency;
+        let Adjacency { outgoing, incoming, guests } = adjacency;
         tables::add_guests(guests, &mut nodes, &mut uses);
 
         let (node_count, edges) = (nodes.nodes.len(), outgoing.nodes.len());
         let ((nodes, incoming), (outgoing, uses)) = rayon::join(
             move || {
                 summary::summarize(&mut nodes, files, &incoming);
-                (
-                    archive(nodes.size(), nodes, "symbols"),
-                    archive(incoming.size(), incoming, "edges"),
-                )
+                (archive(nodes.size(), nodes, "symbols"), archive(incoming.size(), incoming, "edges"))
             },
-            || {
-                (
-                    archive(outgoing.size(), outgoing, "edges"),
-                    archive(uses.size(), uses, "uses"),
-                )
-            },
+            || (archive(outgoing.size(), outgoing, "edges"), archive(uses.size(), uses, "uses")),
         );
         *sections.get(Section::Nodes) = nodes?;
         *sections.get(Section::Outgoing) = outgoing?;
         *sections.get(Section::Incoming) = incoming?;
         *sections.get(Section::Uses) = uses?;
-        Ok(Encoded {
-            header: sections.header(),
-            sections,
-            nodes: node_count,
-            edges,
-        })
+        Ok(Encoded { header: sections.header(), sections, nodes: node_count, edges })
     }
 }
 
@@ -193,9 +168,7 @@ where
         return Err(Error::TooLarge(what));
     }
     let bytes = to_bytes_in(&tables, Vec::with_capacity(size + (1 << 14)));
-    bytes
-        .map(Pieces::from)
-        .map_err(|Failure| Error::TooLarge(what))
+    bytes.map(Pieces::from).map_err(|Failure| Error::TooLarge(what))
 }
 
 macro_rules! size_of_tables {

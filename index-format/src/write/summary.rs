@@ -33,31 +33,18 @@ fn count_nodes(tables: &mut NodeTables, files: &[FileEntry]) {
             tables.summary.parse_errors += 1;
         }
         if traits.has(NodeFlags::ENTRY) && !traits.has(NodeFlags::TEST) {
-            entry_points.push((
-                files[traits.file.to_native() as usize]
-                    .path
-                    .matches('/')
-                    .count(),
-                id,
-            ));
+            entry_points.push((files[traits.file.to_native() as usize].path.matches('/').count(), id));
         }
     }
     tables.summary.entry_points = (entry_points.len() as u64).into();
     entry_points.sort_unstable();
-    tables.entry_points = entry_points
-        .into_iter()
-        .take(TOP)
-        .map(|(_, id)| id.into())
-        .collect();
+    tables.entry_points = entry_points.into_iter().take(TOP).map(|(_, id)| id.into()).collect();
 }
 
 fn count_languages(tables: &mut NodeTables, files: &[FileEntry]) {
     let mut languages = BTreeMap::<&str, LanguageRow>::new();
     for (file, row) in files.iter().zip(&mut tables.files) {
-        let new = || LanguageRow {
-            name: Run::of_text(&mut tables.strings, file.lang),
-            ..LanguageRow::default()
-        };
+        let new = || LanguageRow { name: Run::of_text(&mut tables.strings, file.lang), ..LanguageRow::default() };
         let language = languages.entry(file.lang).or_insert_with(new);
         language.files += 1;
         language.symbols += file.contents.node_count() as u32 - 1;
@@ -65,9 +52,7 @@ fn count_languages(tables: &mut NodeTables, files: &[FileEntry]) {
         row.lang = language.name;
     }
     tables.languages = languages.into_values().collect();
-    tables
-        .languages
-        .sort_by_key(|language| Reverse(language.files));
+    tables.languages.sort_by_key(|language| Reverse(language.files));
 }
 
 fn count_dependents(tables: &mut NodeTables, incoming: &Csr) {
@@ -85,8 +70,7 @@ fn count_dependents(tables: &mut NodeTables, incoming: &Csr) {
                 continue;
             }
             (dependents, last) = (dependents + 1, edge.src.0);
-            let [user, used] =
-                [tables.traits[edge.src.index()].file, traits.file].map(|file| file.to_native());
+            let [user, used] = [tables.traits[edge.src.index()].file, traits.file].map(|file| file.to_native());
             if user != used && std::mem::replace(&mut last_seen[user as usize], used) != used {
                 of_files[used as usize] += 1;
             }
@@ -96,11 +80,8 @@ fn count_dependents(tables: &mut NodeTables, incoming: &Csr) {
             of_symbols.push(Pair::new(dst, dependents));
         }
     }
-    let of_files = tables
-        .files
-        .iter()
-        .zip(of_files)
-        .map(|(file, dependents)| Pair::new(file.nodes.start.to_native(), dependents));
+    let of_files =
+        tables.files.iter().zip(of_files).map(|(file, dependents)| Pair::new(file.nodes.start.to_native(), dependents));
     tables.top_files = top(of_files.collect(), &tables.traits);
     tables.top_symbols = top(of_symbols, &tables.traits);
 }
@@ -115,9 +96,7 @@ fn popularity(dependents: u32) -> u8 {
 
 fn top(mut counted: Vec<Pair>, traits: &[TraitRow]) -> Vec<Pair> {
     let rank = |pair: &Pair| (Reverse(pair.value), pair.key);
-    counted.retain(|pair| {
-        pair.value > 0 && !traits[pair.key.to_native() as usize].has(NodeFlags::TEST)
-    });
+    counted.retain(|pair| pair.value > 0 && !traits[pair.key.to_native() as usize].has(NodeFlags::TEST));
     if counted.len() > TOP {
         counted.select_nth_unstable_by_key(TOP, rank);
         counted.truncate(TOP);

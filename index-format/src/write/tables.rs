@@ -7,8 +7,7 @@ use super::{Draft, FileEntry, FileLinks, Multimap, Numbering};
 use crate::container::{Section, Sections};
 use crate::names::{base_name, module_name, place_key};
 use crate::rows::{
-    FileRow, FolderRow, GuestRow, NONE, NodeRow, NodeTables, OtherFileRow, Pair, Run, TraitRow,
-    UseTables,
+    FileRow, FolderRow, GuestRow, NONE, NodeRow, NodeTables, OtherFileRow, Pair, Run, TraitRow, UseTables,
 };
 use crate::{ContentHash, NodeKind, Uid};
 
@@ -43,21 +42,12 @@ impl<'a> Draft<'a> {
             tables.files.push(row);
         }
         tables.add_folders(folders, numbering);
-        tables.skipped = self
-            .skipped
-            .iter()
-            .map(|file| tables.other_file(file.path, file.hash, file.reason))
-            .collect();
-        tables.project_files = self
-            .project_files
-            .iter()
-            .map(|file| tables.other_file(file.path, Some(file.hash), ""))
-            .collect();
+        tables.skipped = self.skipped.iter().map(|file| tables.other_file(file.path, file.hash, file.reason)).collect();
+        tables.project_files =
+            self.project_files.iter().map(|file| tables.other_file(file.path, Some(file.hash), "")).collect();
         tables.index_nodes();
         self.chunks.store(numbering, &mut tables, sections);
-        sections
-            .get(Section::Memories)
-            .push(self.memories.unwrap_or_default());
+        sections.get(Section::Memories).push(self.memories.unwrap_or_default());
         tables.summary.extractor_version = self.extractor_version.into();
         tables.summary.has_source = u32::from(self.has_source).into();
         tables.summary.has_memories = u32::from(self.memories.is_some()).into();
@@ -79,38 +69,17 @@ impl NodeTables {
     fn add_file(&mut self, file: &FileEntry, links: &FileLinks) -> FileRow {
         let contents = &file.contents;
         let index = u32_le::from(self.files.len() as u32);
-        let traits =
-            contents
-                .rows
-                .iter()
-                .zip(contents.flags())
-                .enumerate()
-                .map(|(position, (row, own))| {
-                    let flags = own | links.flags.get(position).copied().unwrap_or_default();
-                    TraitRow {
-                        file: index,
-                        flags: flags.bits().into(),
-                        kind: row.kind,
-                        popularity: 0,
-                    }
-                });
+        let traits = contents.rows.iter().zip(contents.flags()).enumerate().map(|(position, (row, own))| {
+            let flags = own | links.flags.get(position).copied().unwrap_or_default();
+            TraitRow { file: index, flags: flags.bits().into(), kind: row.kind, popularity: 0 }
+        });
         self.traits.extend(traits);
         self.own_flags.extend_from_slice(&contents.flags);
-        let target = |import| {
-            links
-                .import_targets
-                .get(import)
-                .copied()
-                .flatten()
-                .map_or(NONE, |node: crate::NodeId| node.0)
-        };
-        self.import_targets
-            .extend((0..contents.imports.len()).map(target).map(u32_le::from));
+        let target =
+            |import| links.import_targets.get(import).copied().flatten().map_or(NONE, |node: crate::NodeId| node.0);
+        self.import_targets.extend((0..contents.imports.len()).map(target).map(u32_le::from));
         if !links.module.is_empty() {
-            self.places.push(Pair::new(
-                place_key(module_name(&links.module)),
-                self.nodes.len() as u32,
-            ));
+            self.places.push(Pair::new(place_key(module_name(&links.module)), self.nodes.len() as u32));
         }
         FileRow {
             hash: file.hash.0.into(),
@@ -128,21 +97,10 @@ impl NodeTables {
         for folder in &folders.0 {
             let files = folder.files.clone();
             let nodes = numbering.nodes(files.end - 1).end - numbering.nodes(files.start).start;
-            self.places.push(Pair::new(
-                place_key(base_name(folder.path)),
-                self.nodes.len() as u32,
-            ));
-            self.nodes.push(NodeRow {
-                uid: Uid::of_path(folder.path).0.into(),
-                kind,
-                ..NodeRow::default()
-            });
+            self.places.push(Pair::new(place_key(base_name(folder.path)), self.nodes.len() as u32));
+            self.nodes.push(NodeRow { uid: Uid::of_path(folder.path).0.into(), kind, ..NodeRow::default() });
             self.own_flags.push(0.into());
-            self.traits.push(TraitRow {
-                file: NONE.into(),
-                kind,
-                ..TraitRow::default()
-            });
+            self.traits.push(TraitRow { file: NONE.into(), kind, ..TraitRow::default() });
             self.folders.push(FolderRow {
                 lines: self.files[files.clone()]
                     .iter()
@@ -166,26 +124,15 @@ impl NodeTables {
     }
 
     fn index_nodes(&mut self) {
-        let uids = self
-            .nodes
-            .iter()
-            .zip(0..)
-            .map(|(row, id)| (Uid(row.uid.to_native()).key(), id));
+        let uids = self.nodes.iter().zip(0..).map(|(row, id)| (Uid(row.uid.to_native()).key(), id));
         self.uids = Multimap::from_iter(uids).0;
         self.places.sort_unstable();
     }
 }
 
 /// Records which file each guest edge is written in.
-pub(super) fn add_guests(
-    guests: Vec<Vec<GuestRow>>,
-    tables: &mut NodeTables,
-    uses: &mut UseTables,
-) {
-    let hosts = guests
-        .iter()
-        .zip(0..)
-        .flat_map(|(rows, file)| rows.iter().map(move |row| (row.src.to_native(), file)));
+pub(super) fn add_guests(guests: Vec<Vec<GuestRow>>, tables: &mut NodeTables, uses: &mut UseTables) {
+    let hosts = guests.iter().zip(0..).flat_map(|(rows, file)| rows.iter().map(move |row| (row.src.to_native(), file)));
     uses.hosts = Multimap::from_iter(hosts).0;
     for (file, rows) in tables.files.iter_mut().zip(guests) {
         file.guests = Run::append(&mut uses.guests, rows);

@@ -12,10 +12,7 @@ const HEADER_LEN: usize = 16 + 16 * SECTIONS + 8;
 
 fn sections(bytes: &[u8]) -> Vec<Range<usize>> {
     let mut end = HEADER_LEN;
-    let lens = bytes[16..]
-        .chunks(16)
-        .take(SECTIONS)
-        .map(|entry| u64::from_le_bytes(*entry.first_chunk().unwrap()));
+    let lens = bytes[16..].chunks(16).take(SECTIONS).map(|entry| u64::from_le_bytes(*entry.first_chunk().unwrap()));
     lens.map(|len| {
         let start = end.next_multiple_of(16);
         end = start + len as usize;
@@ -28,53 +25,28 @@ fn sections(bytes: &[u8]) -> Vec<Range<usize>> {
 fn other_files_are_refused_with_the_cause() {
     let bytes = sample::bytes();
     assert!(matches!(Snapshot::from_bytes(b""), Err(Error::Foreign)));
-    assert!(matches!(
-        Snapshot::from_bytes(b"SQLite format 3\0"),
-        Err(Error::Foreign)
-    ));
+    assert!(matches!(Snapshot::from_bytes(b"SQLite format 3\0"), Err(Error::Foreign)));
     for len in [3, 10, 100, bytes.len() / 2, bytes.len() - 1] {
-        assert!(
-            matches!(
-                Snapshot::from_bytes(&bytes[..len]),
-                Err(Error::Truncated { .. })
-            ),
-            "cut at {len}"
-        );
+        assert!(matches!(Snapshot::from_bytes(&bytes[..len]), Err(Error::Truncated { .. })), "cut at {len}");
     }
     let mut newer = bytes.clone();
     newer[8] = 200;
-    assert!(matches!(
-        Snapshot::from_bytes(&newer),
-        Err(Error::Newer { found: 200 })
-    ));
-    assert!(matches!(
-        Snapshot::from_bytes(&[&bytes[..], b"\n"].concat()),
-        Err(Error::Damaged(_))
-    ));
+    assert!(matches!(Snapshot::from_bytes(&newer), Err(Error::Newer { found: 200 })));
+    assert!(matches!(Snapshot::from_bytes(&[&bytes[..], b"\n"].concat()), Err(Error::Damaged(_))));
 
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("empty.kng"), "").unwrap();
-    assert!(matches!(
-        Snapshot::open(&folder.path().join("empty.kng")),
-        Err(Error::Foreign)
-    ));
+    assert!(matches!(Snapshot::open(&folder.path().join("empty.kng")), Err(Error::Foreign)));
     assert!(matches!(Snapshot::open(folder.path()), Err(Error::Foreign)));
 }
 
 #[test]
 fn the_checksums_cover_every_byte() {
     let mut bytes = sample::bytes();
-    let borders = sections(&bytes)
-        .into_iter()
-        .flat_map(|section| [section.start - 1, section.start, section.end - 1]);
+    let borders = sections(&bytes).into_iter().flat_map(|section| [section.start - 1, section.start, section.end - 1]);
     for at in (0..HEADER_LEN).chain(borders) {
         bytes[at] ^= 1;
-        assert!(
-            Snapshot::from_bytes(&bytes)
-                .and_then(|snapshot| snapshot.verify_checksums())
-                .is_err(),
-            "byte {at}"
-        );
+        assert!(Snapshot::from_bytes(&bytes).and_then(|snapshot| snapshot.verify_checksums()).is_err(), "byte {at}");
         bytes[at] ^= 1;
     }
 }

@@ -1,11 +1,9 @@
 //! A small graph, written by hand, with something in every table.
 
-use kenning_index_format::write::{
-    Chunks, Contents, Draft, FileEntry, FileLinks, Symbol, compress_source,
-};
+use kenning_index_format::write::{Chunks, Contents, Draft, FileEntry, FileLinks, Symbol, compress_source};
 use kenning_index_format::{
-    Confidence, ContentHash, Edge, EdgeFlags, EdgeKind, NodeFlags, NodeId, NodeKind, ProjectFile,
-    Skipped, Uid, Unresolved,
+    Confidence, ContentHash, Edge, EdgeFlags, EdgeKind, NodeFlags, NodeId, NodeKind, ProjectFile, Skipped, Uid,
+    Unresolved,
 };
 
 pub const MAIN_FILE: NodeId = NodeId(0);
@@ -18,14 +16,7 @@ pub const HASH_PASSWORD: NodeId = NodeId(5);
 pub const HANDLERS: u32 = 300;
 
 pub fn edge(src: NodeId, kind: EdgeKind, dst: NodeId, line: u32) -> Edge {
-    Edge {
-        src,
-        dst,
-        kind,
-        line,
-        confidence: Confidence::Declared,
-        flags: EdgeFlags::empty(),
-    }
+    Edge { src, dst, kind, line, confidence: Confidence::Declared, flags: EdgeFlags::empty() }
 }
 
 fn symbol<'a>(path: &str, scoped: &'a str, kind: NodeKind, line: u32) -> Symbol<'a> {
@@ -48,38 +39,20 @@ fn symbol<'a>(path: &str, scoped: &'a str, kind: NodeKind, line: u32) -> Symbol<
 
 fn file(path: &'static str, lang: &'static str, symbols: &[Symbol]) -> FileEntry<'static> {
     let mut contents = Contents::new(path, 20, "", NodeFlags::empty());
-    symbols
-        .iter()
-        .for_each(|&symbol| contents.push_symbol(symbol));
+    symbols.iter().for_each(|&symbol| contents.push_symbol(symbol));
     let source = compress_source(path.as_bytes()).unwrap().into();
-    FileEntry {
-        path,
-        lang,
-        hash: ContentHash::of(path.as_bytes()),
-        contents,
-        facts: b"facts".into(),
-        source,
-    }
+    FileEntry { path, lang, hash: ContentHash::of(path.as_bytes()), contents, facts: b"facts".into(), source }
 }
 
 fn files() -> Vec<FileEntry<'static>> {
     let path = "main.py";
-    let mut main = file(
-        path,
-        "python",
-        &[Symbol {
-            flags: NodeFlags::ENTRY,
-            ..symbol(path, "main", NodeKind::Function, 3)
-        }],
-    );
+    let mut main =
+        file(path, "python", &[Symbol { flags: NodeFlags::ENTRY, ..symbol(path, "main", NodeKind::Function, 3) }]);
     main.contents.push_import("shop.db.models", "User", "U", 1);
     main.contents.push_import("os", "", "", 2);
     let path = "shop/db/models.py";
     let models = [
-        Symbol {
-            end_line: 9,
-            ..symbol(path, "User", NodeKind::Class, 1)
-        },
+        Symbol { end_line: 9, ..symbol(path, "User", NodeKind::Class, 1) },
         Symbol {
             parent: Some(0),
             signature: "def save(self)",
@@ -88,18 +61,9 @@ fn files() -> Vec<FileEntry<'static>> {
         },
         symbol(path, "hashPassword", NodeKind::Function, 12),
     ];
-    let handlers: Vec<String> = (0..HANDLERS)
-        .map(|number| format!("handle_{number}"))
-        .collect();
-    let handlers = handlers
-        .iter()
-        .zip(1..)
-        .map(|(name, line)| symbol("shop/views.js", name, NodeKind::Function, line));
-    vec![
-        main,
-        file(path, "python", &models),
-        file("shop/views.js", "javascript", &handlers.collect::<Vec<_>>()),
-    ]
+    let handlers: Vec<String> = (0..HANDLERS).map(|number| format!("handle_{number}")).collect();
+    let handlers = handlers.iter().zip(1..).map(|(name, line)| symbol("shop/views.js", name, NodeKind::Function, line));
+    vec![main, file(path, "python", &models), file("shop/views.js", "javascript", &handlers.collect::<Vec<_>>())]
 }
 
 fn links() -> Vec<FileLinks<'static>> {
@@ -115,15 +79,8 @@ fn links() -> Vec<FileLinks<'static>> {
         depends: vec![5, 8],
         ..FileLinks::default()
     };
-    let edges = vec![
-        edge(SAVE, EdgeKind::Calls, HASH_PASSWORD, 5),
-        edge(HASH_PASSWORD, EdgeKind::Calls, SAVE, 13),
-    ];
-    let models = FileLinks {
-        module: "shop.db.orm".into(),
-        edges,
-        ..FileLinks::default()
-    };
+    let edges = vec![edge(SAVE, EdgeKind::Calls, HASH_PASSWORD, 5), edge(HASH_PASSWORD, EdgeKind::Calls, SAVE, 13)];
+    let models = FileLinks { module: "shop.db.orm".into(), edges, ..FileLinks::default() };
     vec![main, models, FileLinks::default()]
 }
 
@@ -135,23 +92,11 @@ pub fn bytes() -> Vec<u8> {
         files: &files,
         links: links(),
         chunks: &chunks,
-        unresolved: vec![Unresolved {
-            name: 77,
-            within: MAIN,
-            line: 4,
-            is_call: true,
-        }],
+        unresolved: vec![Unresolved { name: 77, within: MAIN, line: 4, is_call: true }],
         mentions: [(9, 1)].into_iter().collect(),
         publishers: [(5, 1), (5, 0)].into_iter().collect(),
-        skipped: &[Skipped {
-            path: "big.js",
-            reason: "too large",
-            hash: None,
-        }],
-        project_files: &[ProjectFile {
-            path: "package.json",
-            hash: ContentHash(1),
-        }],
+        skipped: &[Skipped { path: "big.js", reason: "too large", hash: None }],
+        project_files: &[ProjectFile { path: "package.json", hash: ContentHash(1) }],
         has_source: true,
         memories: Some(b"remembered"),
     };

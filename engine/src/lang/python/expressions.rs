@@ -1,0 +1,306 @@
+//! Python's expressions, and what a condition says about types.
+
+use smallvec::SmallVec;
+
+use super::annotations::{annotation, is_special_form, type_variable};
+use super::statements::{assign, statement};
+use super::{definitions, last_name, last_word, operator, string_text};
+use crate::extract::{Node, Walker};
+use crate::facts::{Expr, ExprId, Name, Space};
+
+/// The type of a literal's items is read off the first so many.
+const SAMPLED_ITEMS: usize = 8;
+
+type Exprs = SmallVec<[ExprId; 8]>;
+
+pub fn optional(w: &mut Walker, node: Option<Node>) -> ExprId {
+    node.map_or(ExprId::UNKNOWN, |node| expression(w, node))
+}
+
+fn children(w: &mut Walker, node: Node) -> Exprs {
+    node.children().map(|child| expression(w, child)).collect()
+}
+
+pub fn expression(w: &mut Walker, node: Node) -> ExprId {
+    match node.kind() {
+        "identifier" => w.read(node, Space::ANY),
+        "attribute" => {
+            let member = place(w, node);
+            node.last().map_or(member, |name| w.reference(member, name))
+        }
+        "call" => call(w, node),
+        "string" | "concatenated_string" => string(w, node),
+        "integer" => w.literal("int", &[]),
+        "float" | "true" | "false" => ExprId::EXTERNAL,
+        "none" | "ellipsis" => ExprId::NOTHING,
+        "keyword_argument" => {
+            let value = optional(w, node.field("value"));
+            w.add(Expr::Named { name: Name::of(node.first().map_or("", Node::text)), value })
+        }
+        "list_splat" | "dictionary_splat" | "parenthesized_list_splat" => {
+            let value = optional(w, node.first());
+            w.add(Expr::Spread(value))
+        }
+        "subscript" => subscript(w, node),
+        "list" | "set" => {
+            let items = children(w, node);
+            let item = sample(w, &items);
+            w.literal(node.kind(), &[item])
+        }
+        "tuple" | "expression_list" => {
+            let items = children(w, node);
+            if items.len() <= SAMPLED_ITEMS && !items.iter().any(|&item| matches!(w.get(item), Expr::Spread(_))) {
+                return w.tuple(&items);
+            }
+            let item = sample(w, &items);
+            w.literal("tuple", &[item])
+        }
+        "dictionary" => dictionary(w, node),
+        "list_comprehension" => comprehension(w, node, "list"),
+        "set_comprehension" => comprehension(w, node, "set"),
+        "dictionary_comprehension" => comprehension(w, node, "dict"),
+        "generator_expression" => comprehension(w, node, "Generator"),
+        "parenthesized_expression" | "unary_operator" | "type" => optional(w, node.first()),
+        "binary_operator" => binary(w, node),
+        "boolean_operator" => boolean(w, node),
+        "conditional_expression" => conditional(w, node),
+        "comparison_operator" | "not_operator" => {
+            children(w, node);
+            ExprId::EXTERNAL
+        }
+        "await" => {
+            let awaited = optional(w, node.first());
+            w.invoke(awaited, "_result", &[])
+        }
+        "yield" => yielded(w, node),
+        "lambda" => definitions::lambda(w, node),
+        "named_expression" => {
+            let value = optional(w, node.field("value"));
+            node.field("name").into_iter().for_each(|name| assign(w, name, value));
+            value
+        }
+        _ => {
+            node.children().for_each(|child| statement(w, child));
+            ExprId::UNKNOWN
+        }
+    }
+}
+
+/// A name or an attribute, with no edge for its last part.
+pub fn place(w: &mut Walker, node: Node) -> ExprId {
+    match (node.kind(), node.last()) {
+        ("identifier", _) => w.name(node, Space::ANY),
+        ("attribute", Some(name)) => {
+            let object = optional(w, node.first());
+            match w.narrowed(node.text()) {
+                Some(narrowed) => narrowed,
+                None if name.text() == "__class__" => w.type_of(object),
+                None => w.member(object, Name::of(name.text()), Space::ANY),
+            }
+        }
+        _ => expression(w, node),
+    }
+}
+
+/// What iterating over a value gives.
+pub fn element(w: &mut Walker, iterable: ExprId) -> ExprId {
+    let iterator = w.invoke(iterable, "__iter__", &[]);
+    w.invoke(iterator, "__next__", &[])
+}
+
+fn sample(w: &mut Walker, items: &[ExprId]) -> ExprId {
+    let item = |w: &mut Walker, item| if let Expr::Spread(inner) = w.get(item) { element(w, inner) } else { item };
+    let items: Exprs = items.iter().take(SAMPLED_ITEMS).map(|&one| item(w, one)).collect();
+    w.union(&items)
+}
+
+fn string(w: &mut Walker, node: Node) -> ExprId {
+    for part in node.children() {
+        match part.kind() {
+            "string_content" => w.mention(part.text()),
+            "string" => _ = string(w, part),
+            "interpolation" => _ = optional(w, part.field("expression")),
+            _ => {}
+        }
+    }
+    w.literal("str", &[])
+}
+
+fn call(w: &mut Walker, node: Node) -> ExprId {
+    let (Some(function), Some(arguments)) = (node.first(), node.field("arguments")) else { return ExprId::UNKNOWN };
+    match (function.text(), last_word(function), arguments.first()) {
+        ("super", ..) => return w.superclass(),
+        ("type", _, Some(only)) if arguments.children().count() == 1 => {
+            let value = expression(w, only);
+            return w.type_of(value);
+        }
+        (_, "TypeVar", _) => return type_variable(w, arguments),
+        ("cast" | "typing.cast" | "t.cast", _, Some(ty)) => {
+            let ty = annotation(w, ty);
+            arguments.children().skip(1).for_each(|value| _ = expression(w, value));
+            return w.instance(ty);
+        }
+        _ => {}
+    }
+    let callee = place(w, function);
+    let args =
+        if arguments.is("argument_list") { children(w, arguments) } else { [expression(w, arguments)][..].into() };
+    w.call(callee, &args, last_name(function).filter(|_| !function.is("call")).unwrap_or(arguments))
+}
+
+fn subscript(w: &mut Walker, node: Node) -> ExprId {
+    let head = node.first().map_or("", last_word);
+    if is_special_form(head)
+        && node.first().is_some_and(|head| head.is("identifier") || last_word(head) != "type")
+        && !w.is_local(Name::of(head))
+    {
+        return annotation(w, node);
+    }
+    let object = optional(w, node.first());
+    let indices: Exprs = node.fields("subscript").map(|index| expression(w, index)).collect();
+    let Some(index) = node.field("subscript").filter(|index| !index.is("slice")) else {
+        return w.add(Expr::Inferred(object));
+    };
+    let otherwise = w.invoke(object, "__getitem__", &indices[..1]);
+    match index.text().parse() {
+        Ok(index) => w.add(Expr::Item { tuple: object, index, otherwise }),
+        Err(_) => {
+            let applied = w.apply(object, &indices);
+            w.operator(operator::IF_TYPE, &[object, applied, otherwise])
+        }
+    }
+}
+
+fn dictionary(w: &mut Walker, node: Node) -> ExprId {
+    let (mut keys, mut values) = (Exprs::new(), Exprs::new());
+    for entry in node.children() {
+        let key = expression(w, entry.field("key").unwrap_or(entry));
+        if let Some(value) = entry.field("value") {
+            keys.push(key);
+            values.push(expression(w, value));
+        }
+    }
+    let held = [sample(w, &keys), sample(w, &values)];
+    w.literal("dict", &held)
+}
+
+fn comprehension(w: &mut Walker, node: Node, class: &str) -> ExprId {
+    let outer = w.enter_branch();
+    let _ = w.enter_block();
+    for clause in node.children().skip(1) {
+        if let Some(target) = clause.field("left") {
+            let iterable = optional(w, clause.field("right"));
+            let item = element(w, iterable);
+            super::statements::declare(w, target, item);
+        } else if let Some(condition) = clause.first() {
+            expression(w, condition);
+            assume(w, condition, true);
+        }
+    }
+    let held = match node.first() {
+        Some(pair) if pair.is("pair") => children(w, pair),
+        body => [optional(w, body)][..].into(),
+    };
+    w.leave(outer);
+    w.literal(class, &held)
+}
+
+fn binary(w: &mut Walker, node: Node) -> ExprId {
+    let (left, right) = (optional(w, node.field("left")), optional(w, node.field("right")));
+    let method = match node.field("operator").map_or("", Node::kind) {
+        "+" => "__add__",
+        "-" => "__sub__",
+        "*" => "__mul__",
+        "/" => "__truediv__",
+        "%" => "__mod__",
+        "&" => "__and__",
+        "|" => "__or__",
+        "^" => "__xor__",
+        "@" => "__matmul__",
+        "<<" => "__lshift__",
+        ">>" => "__rshift__",
+        _ => return w.add(Expr::Inferred(left)),
+    };
+    let result = w.invoke(left, method, &[right]);
+    if method != "__or__" {
+        return result;
+    }
+    let union = w.union(&[left, right]);
+    w.operator(operator::IF_TYPE, &[left, union, result])
+}
+
+fn boolean(w: &mut Walker, node: Node) -> ExprId {
+    let is_and = node.has("and");
+    let left = optional(w, node.field("left"));
+    let outer = w.enter_branch();
+    node.field("left").into_iter().for_each(|left| assume(w, left, is_and));
+    let right = optional(w, node.field("right"));
+    w.leave(outer);
+    let either = if is_and { right } else { w.union(&[left, right]) };
+    w.add(Expr::Inferred(either))
+}
+
+fn conditional(w: &mut Walker, node: Node) -> ExprId {
+    let mut parts = node.children();
+    let (when_true, condition, when_false) = (parts.next(), parts.next(), parts.next());
+    optional(w, condition);
+    let choice = w.choice();
+    let values = [(when_true, true), (when_false, false)].map(|(value, holds)| {
+        let outer = w.enter_arm(choice);
+        condition.into_iter().for_each(|condition| assume(w, condition, holds));
+        let value = optional(w, value);
+        w.leave(outer);
+        value
+    });
+    let either = w.union(&values);
+    w.add(Expr::Inferred(either))
+}
+
+fn yielded(w: &mut Walker, node: Node) -> ExprId {
+    let value = node.first().map_or(ExprId::NOTHING, |value| expression(w, value));
+    let item = if node.has("from") { element(w, value) } else { value };
+    let generator = w.literal("Generator", &[item]);
+    w.returned(generator);
+    ExprId::UNKNOWN
+}
+
+/// Narrows whatever a condition tests, given that it holds or that it does not.
+pub fn assume(w: &mut Walker, condition: Node, holds: bool) {
+    match condition.kind() {
+        "not_operator" => condition.children().for_each(|inner| assume(w, inner, !holds)),
+        "parenthesized_expression" => condition.children().for_each(|inner| assume(w, inner, holds)),
+        "boolean_operator" if condition.has("and") == holds => {
+            condition.children().for_each(|inner| assume(w, inner, holds))
+        }
+        "call" if condition.first().is_some_and(|function| matches!(function.text(), "isinstance" | "issubclass")) => {
+            let mut arguments = condition.field("arguments").into_iter().flat_map(Node::children);
+            let (Some(subject), Some(classes)) = (arguments.next(), arguments.next()) else { return };
+            let subject = subject.field("name").filter(|_| subject.is("named_expression")).unwrap_or(subject);
+            if !is_path(subject) || !classes.descendants().all(|part| !part.is("call")) {
+                return;
+            }
+            let value = place(w, subject);
+            let classes = if classes.is("tuple") { children(w, classes) } else { [expression(w, classes)][..].into() };
+            let class = w.union(&classes);
+            if condition.text().starts_with("isinstance") {
+                let to = w.instance(class);
+                let narrowed = w.add(Expr::Narrow { value, to, keep: holds });
+                w.narrow(Name::of(subject.text()), narrowed);
+            } else if holds {
+                let narrowed = w.add(Expr::Inferred(class));
+                w.narrow(Name::of(subject.text()), narrowed);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A name, or attributes of one.
+pub fn is_path(node: Node) -> bool {
+    node.is("identifier") || (node.is("attribute") && node.first().is_some_and(is_path))
+}
+
+/// The strings in a list or tuple literal, or in a sum of them.
+pub fn strings(node: Node<'_>) -> impl Iterator<Item = &str> {
+    node.descendants().filter_map(string_text)
+}

@@ -1,0 +1,201 @@
+//! Turns one file's imports and uses into edges.
+
+use std::cmp::Reverse;
+
+use kenning_index_format::{Confidence, EdgeFlags, EdgeKind, NodeFlags, NodeKind};
+
+use super::calls::{Invocation, Site};
+use super::{Def, Edge, Eval, Place, Typed, Unresolved, Value, ValueId};
+use crate::facts::{Expr, ExprId, FileId, Import, Importing, Name, SymbolId, Use, UseKind};
+
+pub(super) fn confidence(inferred: bool) -> Confidence {
+    if inferred { Confidence::Inferred } else { Confidence::Declared }
+}
+
+impl<'w> Eval<'w> {
+    pub(super) fn resolve_file(&mut self) {
+        let (file, facts, rules) = (self.file, self.own, self.rules(self.file));
+        self.out.module = rules.module_name(self, file);
+        self.out.flags.set(NodeFlags::TEST, self.is_test(file));
+        for import in &facts.imports {
+            let target = self.import(import);
+            self.out.import_targets.push(target);
+        }
+        self.inheritance();
+        for &used in &facts.uses {
+            match used.kind {
+                UseKind::Reference => self.reference(used, used.expr),
+                UseKind::Call => self.call(used),
+            }
+        }
+        rules.finish(self);
+        self.tidy();
+    }
+
+    /// Keeps the best edge of each kind between two places on a line. Any other kind makes a reference needless.
+    fn tidy(&mut self) {
+        let site = |edge: &Edge| (edge.src, edge.line, edge.dst);
+        let is_reference = |edge: &Edge| edge.kind == EdgeKind::References;
+        let out = &mut self.out;
+        out.edges.sort_by_key(|edge| (site(edge), is_reference(edge), edge.kind, Reverse(edge.confidence), edge.flags));
+        out.edges.dedup_by(|later, kept| site(later) == site(kept) && (later.kind == kept.kind || is_reference(later)));
+        out.edges.shrink_to_fit();
+        out.unresolved.sort_unstable();
+        out.unresolved.dedup();
+    }
+
+    /// Adds an edge, unless it leads into the library stubs. `line` is in the file being resolved.
+    pub fn edge(&mut self, src: Place, dst: Place, kind: EdgeKind, confidence: Confidence, line: u32) {
+        self.flagged_edge(Edge { src, dst, kind, confidence, flags: EdgeFlags::empty(), line });
+    }
+
+    fn flagged_edge(&mut self, edge: Edge) {
+        if !self.is_library(edge.src.file) && !self.is_library(edge.dst.file) {
+            self.out.edges.push(edge);
+        }
+    }
+
+    fn edge_from(&mut self, used: Use, dst: Def, kind: EdgeKind, confidence: Confidence, flags: EdgeFlags) {
+        // The edge names the symbol by its key, so the result rests on that row.
+        self.symbol(dst);
+        let src = Place { file: self.file, symbol: used.within };
+        self.flagged_edge(Edge { src, dst: dst.into(), kind, confidence, flags, line: used.line });
+    }
+
+    pub fn flag(&mut self, symbol: SymbolId, flags: NodeFlags) {
+        self.out.symbol_flags.push((symbol, flags));
+    }
+
+    pub fn flag_file(&mut self, flags: NodeFlags) {
+        self.out.flags |= flags;
+    }
+
+    fn import(&mut self, import: &Import) -> Option<FileId> {
+        let file = self.file;
+        let (module, item) = (self.eval(file, import.module), self.eval(file, import.item));
+        if item.missed {
+            self.unresolved(
+                Use { expr: import.item, kind: UseKind::Reference, within: None, line: import.line },
+                import.item,
+                None,
+            );
+        }
+        let mut targets = self.rules(file).imported_files(self, module.value, &item).unwrap_or_else(|| {
+            let whole = self.module_file(item.value).filter(|_| item.via.is_empty());
+            let holder = if let Value::Object { file, .. } = *self.get(module.value) { Some(file) } else { None };
+            whole
+                .or(holder)
+                .or_else(|| item.via.iter().chain(&module.via).next().map(|def| def.file))
+                .into_iter()
+                .collect()
+        });
+        targets.retain(|&target| !self.is_library(target));
+        let mut flags = EdgeFlags::empty();
+        flags.set(EdgeFlags::TYPE_ONLY, import.flags.contains(Importing::TYPE_ONLY));
+        flags.set(EdgeFlags::DEFERRED, import.flags.contains(Importing::DEFERRED));
+        for &target in targets.iter().filter(|&&target| target != file) {
+            let [src, dst] = [file, target].map(|file| Place { file, symbol: None });
+            self.flagged_edge(Edge {
+                src,
+                dst,
+                kind: EdgeKind::Imports,
+                confidence: Confidence::Declared,
+                flags,
+                line: import.line,
+            });
+        }
+        targets.first().copied()
+    }
+
+    fn reference(&mut self, used: Use, expr: ExprId) {
+        let typed = self.eval(self.file, expr);
+        let flags = self.dispatch(expr);
+        for &def in &typed.via {
+            self.edge_from(used, def, EdgeKind::References, confidence(typed.via_inferred), flags);
+        }
+        if typed.missed {
+            self.unresolved(used, expr, None);
+        }
+    }
+
+    fn call(&mut self, used: Use) {
+        let call = self.expr(self.file, used.expr);
+        let Some(Invocation { site, callee_expr, callee, targets, .. }) = self.invocation(self.file, call) else {
+            return;
+        };
+        if callee.missed {
+            return self.unresolved(used, callee_expr, Some(site));
+        }
+        let dispatch = self.dispatch(callee_expr);
+        let mut called: Vec<Def> = Vec::new();
+        for target in &targets {
+            let sure = confidence(callee.inferred);
+            let made = target.made.and_then(|made| self.class_of(made));
+            let flags = if made.is_some() { EdgeFlags::DIRECT } else { dispatch };
+            made.into_iter().for_each(|class| self.edge_from(used, class, EdgeKind::Calls, sure, flags));
+            // No name at the site is the operator's, so it is used rather than called there.
+            let kind = if target.is_operator { EdgeKind::References } else { EdgeKind::Calls };
+            let sure = if target.defs.len() > 1 { Confidence::Unique } else { sure };
+            target.defs.iter().for_each(|&def| self.edge_from(used, def, kind, sure, flags));
+            if !target.is_operator {
+                called.extend(made.iter().chain(&target.defs));
+            }
+        }
+        self.holders(used, &callee, &called, matches!(call, Expr::Force(_)), dispatch);
+    }
+
+    /// The constant, alias or property through which a call got its callee. A constant that holds no
+    /// named function is the nearest thing to one.
+    fn holders(&mut self, used: Use, callee: &Typed, called: &[Def], is_read: bool, flags: EdgeFlags) {
+        let names_functions = matches!(self.get(callee.value), Value::Function(_)) && !called.is_empty();
+        for &def in callee.via.iter().filter(|def| !called.contains(def)) {
+            let kind = match self.symbol(def).kind {
+                NodeKind::Function | NodeKind::Method if names_functions => continue,
+                NodeKind::Constant | NodeKind::Class if called.is_empty() && !is_read => EdgeKind::Calls,
+                _ => EdgeKind::References,
+            };
+            self.edge_from(used, def, kind, confidence(callee.via_inferred), flags);
+        }
+    }
+
+    /// The name or member at the heart of a callee.
+    fn named(&self, expr: ExprId) -> Expr {
+        match self.expr(self.file, expr) {
+            Expr::Extended { member: inner, .. }
+            | Expr::Apply { generic: inner, .. }
+            | Expr::Fallback { first: inner, .. } => self.named(inner),
+            other => other,
+        }
+    }
+
+    fn dispatch(&mut self, expr: ExprId) -> EdgeFlags {
+        let Expr::Member { object, .. } = self.named(expr) else { return EdgeFlags::empty() };
+        let object = self.value(self.file, object);
+        let is_direct = match *self.get(object) {
+            Value::Super(_) => true,
+            Value::Type(instance) => {
+                matches!(self.get(instance), Value::Instance(..))
+                    && self.class_of(instance).is_some_and(|class| self.symbol(class).kind == NodeKind::Class)
+            }
+            _ => false,
+        };
+        if is_direct { EdgeFlags::DIRECT } else { EdgeFlags::empty() }
+    }
+
+    fn unresolved(&mut self, used: Use, expr: ExprId, site: Option<Site<'w>>) {
+        let named = self.named(expr);
+        let (Expr::Name { name, .. } | Expr::Member { name, .. }) = named else { return };
+        if name == Name::CONSTRUCTOR {
+            return;
+        }
+        self.out.unresolved.push(Unresolved { name, within: used.within, line: used.line, is_call: site.is_some() });
+        if let Expr::Member { object, .. } = named
+            && self.value(self.file, expr) == ValueId::UNKNOWN
+        {
+            let object = self.value(self.file, object);
+            let (candidates, confidence) = self.guess(object, name, site);
+            let kind = if site.is_some() { EdgeKind::Calls } else { EdgeKind::References };
+            candidates.into_iter().for_each(|def| self.edge_from(used, def, kind, confidence, EdgeFlags::empty()));
+        }
+    }
+}
