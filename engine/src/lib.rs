@@ -1,3 +1,4 @@
+pub mod build;
 pub mod error;
 pub mod extract;
 pub mod facts;
