@@ -1,6 +1,5 @@
 //! Gets every file's links: from the resolver, or from the earlier snapshot where they still hold.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -23,15 +22,12 @@ pub(super) struct Linked<'a> {
     pub publishers: Multimap,
     /// How many files the resolver ran on.
     pub resolved: usize,
-    /// The files on which it panicked.
-    pub failed: Vec<usize>,
 }
 
 /// How a file came by its links.
 enum Outcome {
     Copied,
     Resolved(Vec<Unresolved>),
-    Failed,
 }
 
 /// `None` if facts in the earlier snapshot turn out to be damaged.
@@ -56,23 +52,14 @@ pub(super) fn link<'a>(
 
     let copied = origins.iter().zip(&outcomes).filter(|(_, outcome)| matches!(outcome, Outcome::Copied));
     let unresolved = reuse.map(|reuse| reuse.unresolved(copied.filter_map(|(origin, _)| origin.old)).collect());
-    let mut linked = Linked {
-        links,
-        unresolved: unresolved.unwrap_or_default(),
-        mentions,
-        publishers,
-        resolved: 0,
-        failed: Vec::new(),
-    };
+    let mut linked = Linked { links, unresolved: unresolved.unwrap_or_default(), mentions, publishers, resolved: 0 };
     // Facts are many small allocations, and freeing them on one thread would show.
     origins.into_par_iter().for_each(drop);
-    for (file, outcome) in outcomes.into_iter().enumerate() {
-        match outcome {
-            Outcome::Copied => continue,
-            Outcome::Resolved(unresolved) => linked.unresolved.extend(unresolved),
-            Outcome::Failed => linked.failed.push(file),
+    for outcome in outcomes {
+        if let Outcome::Resolved(unresolved) = outcome {
+            linked.unresolved.extend(unresolved);
+            linked.resolved += 1;
         }
-        linked.resolved += 1;
     }
     Ok(Some(linked))
 }
@@ -102,10 +89,7 @@ fn link_files<'a>(
             return (links, Outcome::Copied);
         }
         let file = FileId(position as u32);
-        match catch_unwind(AssertUnwindSafe(|| world.resolve(file))) {
-            Ok(resolved) => numbered(file, resolved, numbering),
-            Err(_) => (FileLinks::default(), Outcome::Failed),
-        }
+        numbered(file, world.resolve(file), numbering)
     };
     // Files differ widely in cost, so no thread may be left with a long run of them.
     source.origins.par_iter().enumerate().with_max_len(16).map(link).inspect(|_| meter.step()).unzip()

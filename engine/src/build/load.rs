@@ -97,13 +97,6 @@ impl<'a> Tree<'a> {
     pub fn skipped(&self) -> impl Iterator<Item = Skipped<'_>> {
         self.skips.iter().map(|skip| Skipped { path: skip.path, reason: &skip.reason, hash: skip.hash })
     }
-
-    /// Lists a file among the skipped ones, though its symbols stay in the graph.
-    pub fn note_unresolved(&mut self, file: usize) {
-        let path = self.files[file].path;
-        let reason = "resolving its uses failed, which is a bug in kenning".into();
-        self.skips.insert(self.skips.partition_point(|skip| skip.path < path), Skip { path, reason, hash: None });
-    }
 }
 
 struct Loader<'a, 'r> {

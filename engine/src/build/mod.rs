@@ -65,7 +65,7 @@ pub struct Report {
     pub unchanged: bool,
 }
 
-/// A file that is missing from the graph, wholly or in part.
+/// A file that is missing from the graph.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct SkippedFile {
     pub path: String,
@@ -105,7 +105,7 @@ fn attempt(
     options: &Options,
     out: &mut dyn Write,
 ) -> Result<Option<Report>, Error> {
-    let (mut tree, origins) = pool.install(|| Tree::load(inputs, read, options));
+    let (tree, origins) = pool.install(|| Tree::load(inputs, read, options));
     let parsed = origins.iter().filter(|origin| origin.parsed.is_some()).count();
     if let Some(previous) = options.previous.filter(|previous| parsed == 0 && holds(previous, &tree, options)) {
         out.write_all(previous.bytes())?;
@@ -118,7 +118,6 @@ fn attempt(
         rayon::join(|| link::link(&tree, origins, options), || Chunks::build(&tree.files, options.previous))
     });
     let (Some(linked), chunks) = (linked?, chunks?) else { return Ok(None) };
-    linked.failed.iter().for_each(|&file| tree.note_unresolved(file));
 
     let meter = Meter::start(Stage::Write, 1, options);
     let skipped: Vec<_> = tree.skipped().collect();

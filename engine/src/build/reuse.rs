@@ -18,8 +18,6 @@ pub(super) struct Reuse<'a> {
     nodes: Vec<u32>,
     /// The keys under which something changed. `None` if every file must be resolved again.
     changed: Option<FxHashSet<u32>>,
-    /// The paths of the files that were skipped, or whose resolution failed.
-    skipped: FxHashSet<&'a str>,
 }
 
 const GONE: u32 = u32::MAX;
@@ -41,14 +39,13 @@ impl<'a> Reuse<'a> {
                 }
             }
         }
-        let skipped = previous.skipped().map(|file| file.path).collect();
-        Self { previous, kept, nodes, changed: changes(previous, tree, origins), skipped }
+        Self { previous, kept, nodes, changed: changes(previous, tree, origins) }
     }
 
     /// The old links of a file whose content is the same, unless it could see a change.
     pub fn links(&self, old: File<'a>) -> Option<FileLinks<'a>> {
         let changed = self.changed.as_ref()?;
-        if old.depends().any(|key| changed.contains(&key)) || self.skipped.contains(old.path()) {
+        if old.depends().any(|key| changed.contains(&key)) {
             return None;
         }
         let edge = |edge: Edge| Some(Edge { src: self.node(edge.src)?, dst: self.node(edge.dst)?, ..edge });
