@@ -1,0 +1,13 @@
+//! Which files make up a project, and whether any of that has changed.
+
+mod check;
+pub(crate) mod git;
+mod inventory;
+mod listing;
+mod rules;
+mod walk;
+
+pub(crate) use git::UserGit;
+pub(crate) use inventory::Inventory;
+pub(crate) use listing::file_matters;
+pub(crate) use walk::walk;

@@ -1,0 +1,9 @@
+//! The engine's integration tests, as one binary with a module for each topic.
+
+mod cases;
+mod discovery;
+mod freshness;
+mod hostile_trees;
+mod locating;
+mod support;
+mod watching;
