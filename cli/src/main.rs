@@ -1,1 +1,30 @@
-fn main() {}
+//! The `kenning` command.
+
+mod args;
+mod commands;
+mod progress;
+mod render;
+mod screen;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::Cli;
+use session::Session;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return args::report(&error),
+    };
+    let is_json = cli.global.json;
+    match Session::new(cli.global).and_then(|session| commands::run(cli.command, &session)) {
+        Ok(status) => status,
+        Err(error) => session::fail(&error, is_json),
+    }
+}

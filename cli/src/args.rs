@@ -1,0 +1,298 @@
+//! The command line: every command, flag and example.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use kenning_engine::Error;
+use kenning_engine::memory::{Category, Recall};
+use kenning_engine::query::{DEFAULT_MIN_CONFIDENCE, context::Context, impact::Impact, sql::Sql, trace::Trace};
+
+const SYMBOL: &str = "A name (save, User.save), qname (models.py:User.save), fqn, uid, path or path:LINE";
+
+/// A code graph for coding agents and people: who calls what, and what a change affects.
+#[derive(Parser)]
+#[command(
+    name = "kenning",
+    version,
+    arg_required_else_help = true,
+    after_help = "\
+Examples:
+  kenning overview                 index this checkout if need be, and describe it
+  kenning impact User.save         what a change to User.save could affect
+  kenning install                  give your coding agents the same answers
+
+Exit status: 0 an answer; 1 no such symbol, an ambiguous one, or no path; 2 anything else."
+)]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Print the answer as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Answer from the index as it is, without checking the tree for changes
+    #[arg(long, global = true)]
+    pub no_refresh: bool,
+    /// A registered name, a folder or a snapshot file [default: the project around this folder]
+    #[arg(short, long, global = true, value_name = "X", value_hint = ValueHint::AnyPath)]
+    pub project: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build or update a project's index, and register the project
+    #[command(
+        after_help = "Examples:\n  kenning index\n  kenning index -o graph.kng --with-source\n  kenning index --from graph.kng"
+    )]
+    Index(IndexArgs),
+    /// Show a symbol with its members, callers, callees and supertypes
+    #[command(after_help = "Examples:\n  kenning context User.save\n  kenning context src/models.py:120")]
+    Context {
+        #[arg(help = SYMBOL)]
+        symbol: String,
+        /// Rows in each list; 0 for all
+        #[arg(short = 'n', long, default_value_t = Context::default_limit())]
+        limit: usize,
+    },
+    /// List what a change to a symbol or file could affect, nearest first
+    #[command(after_help = "Examples:\n  kenning impact User.save\n  kenning impact src/models.py -d 1 -n 0")]
+    Impact {
+        #[arg(help = SYMBOL)]
+        symbol: String,
+        #[command(flatten)]
+        reach: ReachArgs,
+    },
+    /// Find a shortest chain of calls from one symbol to another
+    #[command(after_help = "Example:\n  kenning trace handle_login hash_password")]
+    Trace {
+        #[arg(help = SYMBOL)]
+        source: String,
+        /// Where the chain ends, named in the same way
+        target: String,
+        /// The most hops; 0 for any number
+        #[arg(short, long, default_value_t = Trace::default_depth())]
+        depth: usize,
+        /// Ignore weaker edges; 0.3 follows guesses by name
+        #[arg(short = 'c', long, default_value_t = DEFAULT_MIN_CONFIDENCE)]
+        min_confidence: f64,
+    },
+    /// Print the source of a symbol or file
+    #[command(after_help = "Example:\n  kenning read User.save")]
+    Read {
+        #[arg(help = SYMBOL)]
+        symbol: String,
+        /// Start at this line of the file
+        #[arg(long, value_name = "LINE")]
+        from_line: Option<u32>,
+    },
+    /// Describe a project: languages, folders, hubs and entry points
+    #[command(after_help = "Example:\n  kenning overview -p ../other-checkout")]
+    Overview,
+    /// Count what the graph holds, and list the files that were skipped
+    #[command(after_help = "Example:\n  kenning stats --json")]
+    Stats,
+    /// List the registered projects
+    #[command(after_help = "Examples:\n  kenning projects\n  kenning projects --remove old-app")]
+    Projects {
+        /// Take a project off the list, by name or folder; its files stay
+        #[arg(long, value_name = "X")]
+        remove: Option<String>,
+    },
+    /// Run one read-only SQLite statement on the graph
+    #[command(after_help = "\
+Tables:
+  node(id, kind, name, qname, path, line, end_line, lang, signature, uid, fqn, doc, is_test)
+  edge(src, dst, kind, confidence, line)
+  imports(file, module, name, alias, line, target)
+  memory(id, category, content, rationale, tags, created, outcome, outcome_reason, archived, superseded_by)
+  memory_link(memory, node, uid, qname, state)
+
+Example:
+  kenning sql \"SELECT qname FROM node WHERE kind = 'Function' ORDER BY end_line - line DESC\" -n 10")]
+    Sql {
+        query: String,
+        /// Rows; 0 for all
+        #[arg(short = 'n', long, default_value_t = Sql::default_limit())]
+        limit: usize,
+    },
+    /// Save something learned, attached to the code that it names
+    #[command(after_help = "Example:\n  kenning remember '`check_token` must stay constant-time' --category warning")]
+    Remember(RememberArgs),
+    /// List memories, newest first, or search them
+    #[command(after_help = "Examples:\n  kenning recall 'token timing'\n  kenning recall --about UserService")]
+    Recall(RecallArgs),
+    /// Record a memory's outcome, archive, restore or delete it, or update its links
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  kenning memory outcome retry-uploads-3f9a1c failed 'doubled the load'\n  kenning memory relink"
+    )]
+    Memory(MemoryCommand),
+    /// Serve coding agents over MCP, on standard input and output
+    #[command(after_help = "Examples:\n  kenning mcp\n  kenning mcp -p graph.kng")]
+    Mcp,
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  kenning completions bash > ~/.local/share/bash-completion/completions/kenning")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct IndexArgs {
+    /// The folder to index [default: the project around this folder]
+    #[arg(value_hint = ValueHint::DirPath)]
+    pub path: Option<PathBuf>,
+    /// Threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+    /// The name to register [default: the folder's]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Parse every file again
+    #[arg(long)]
+    pub full: bool,
+    /// Start from a snapshot, and parse only the files that differ from it
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+    /// Also write the graph as one self-contained snapshot file
+    #[arg(short, long, alias = "db", value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Put the source text in the snapshot file
+    #[arg(long)]
+    pub with_source: bool,
+    /// Put the memories in the snapshot file
+    #[arg(long)]
+    pub with_memories: bool,
+}
+
+impl IndexArgs {
+    pub fn jobs(&self) -> Option<NonZeroUsize> {
+        self.jobs.and_then(NonZeroUsize::new)
+    }
+}
+
+#[derive(Args)]
+pub struct ReachArgs {
+    /// How many steps away to look; 0 for any number
+    #[arg(short, long, default_value_t = Impact::default_depth())]
+    pub depth: usize,
+    /// Ignore weaker edges; 0.3 follows guesses by name
+    #[arg(short = 'c', long, default_value_t = DEFAULT_MIN_CONFIDENCE)]
+    pub min_confidence: f64,
+    /// Rows at each depth; 0 for all
+    #[arg(short = 'n', long, default_value_t = Impact::default_per_depth())]
+    pub per_depth: usize,
+}
+
+#[derive(Args)]
+pub struct RememberArgs {
+    /// What to remember. Names in backticks, or shaped like code, are linked
+    pub text: String,
+    /// [default: learning]
+    #[arg(long, value_name = "C", value_parser = category(), ignore_case = true)]
+    pub category: Option<Category>,
+    /// Why
+    #[arg(long, value_name = "TEXT")]
+    pub rationale: Option<String>,
+    /// A word to find it by; may be repeated
+    #[arg(long = "tag", value_name = "T")]
+    pub tags: Vec<String>,
+    /// A symbol or file to link it to; may be repeated
+    #[arg(long, value_name = "SYMBOL")]
+    pub about: Vec<String>,
+    /// A memory that this one replaces, which is archived
+    #[arg(long, value_name = "ID")]
+    pub supersedes: Option<String>,
+}
+
+#[derive(Args)]
+pub struct RecallArgs {
+    /// Words to look for in the content, rationale and tags
+    pub query: Option<String>,
+    /// Only those linked to this symbol or file, or to something in it
+    #[arg(long, value_name = "SYMBOL")]
+    pub about: Option<String>,
+    /// Only those of one category
+    #[arg(long, value_name = "C", value_parser = category(), ignore_case = true)]
+    pub category: Option<Category>,
+    /// Only those with this tag
+    #[arg(long, value_name = "T")]
+    pub tag: Option<String>,
+    /// Include archived and superseded memories
+    #[arg(long)]
+    pub archived: bool,
+    /// Memories; 0 for all
+    #[arg(short = 'n', long, default_value_t = Recall::default_limit())]
+    pub limit: usize,
+}
+
+#[derive(Subcommand)]
+pub enum MemoryCommand {
+    /// Record whether a decision worked
+    #[command(after_help = "Example:\n  kenning memory outcome retry-uploads-3f9a1c failed 'doubled the load'")]
+    Outcome {
+        id: String,
+        #[arg(ignore_case = true)]
+        result: Verdict,
+        /// What happened
+        reason: Option<String>,
+    },
+    /// Stop showing a memory, but keep its file
+    #[command(after_help = "Example:\n  kenning memory archive retry-uploads-3f9a1c")]
+    Archive { id: String },
+    /// Bring back an archived memory
+    #[command(after_help = "Example:\n  kenning memory restore retry-uploads-3f9a1c")]
+    Restore { id: String },
+    /// Delete a memory's file
+    #[command(after_help = "Example:\n  kenning memory forget retry-uploads-3f9a1c")]
+    Forget { id: String },
+    /// Save where moved symbols now are, and link names that did not exist before
+    #[command(
+        after_help = "Examples:\n  kenning memory relink\n  kenning memory relink retry-uploads-3f9a1c --confirm"
+    )]
+    Relink {
+        /// [default: every memory]
+        id: Option<String>,
+        /// Say that the memory still holds for code that has changed
+        #[arg(long, requires = "id")]
+        confirm: bool,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Verdict {
+    Worked,
+    Failed,
+}
+
+fn category() -> impl TypedValueParser<Value = Category> {
+    PossibleValuesParser::new(Category::ALL.map(Category::name)).try_map(Category::try_from)
+}
+
+/// Prints help as clap lays it out, and a mistake as one line.
+pub fn report(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        // A reader that has gone away is not an error.
+        let _ = error.print();
+        return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+    }
+    let message = error.render().to_string();
+    let (what, usage) = message.split_once("Usage: ").unwrap_or((&message, "kenning"));
+    let what = what.split("For more information").next().unwrap_or(what);
+    let what = what.trim_start_matches("error: ").replace("\n\n  tip:", ";");
+    let is_name = |word: &&str| word.starts_with(|first: char| first.is_ascii_lowercase());
+    let command: Vec<&str> = usage.split_whitespace().take_while(is_name).collect();
+    let error = Error::new(
+        what.split_whitespace().collect::<Vec<_>>().join(" "),
+        format!("see \"{} --help\"", command.join(" ")),
+    );
+    crate::session::fail(&error, false)
+}

@@ -1,0 +1,130 @@
+//! From each command's arguments to the engine's request.
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use kenning_engine::memory::{self, Amendment, Recall, Relink, Remember};
+use kenning_engine::project::{IndexOptions, Project, Registry};
+use kenning_engine::query::{
+    context::Context, impact::Impact, overview::Overview, projects::Projects, read::Read, sql::Sql, stats::Stats,
+    trace::Trace,
+};
+use kenning_engine::{Error, Result};
+
+use crate::args::{Cli, Command, IndexArgs, MemoryCommand, RecallArgs, RememberArgs, Verdict};
+use crate::progress::ProgressLine;
+use crate::session::{Session, print};
+
+pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
+    match command {
+        Command::Index(args) => index(args, session),
+        Command::Context { symbol, limit } => session.answer(&Context { symbol: session.symbol(symbol), limit }),
+        Command::Impact { symbol, reach } => session.answer(&Impact {
+            symbol: session.symbol(symbol),
+            depth: reach.depth,
+            min_confidence: reach.min_confidence,
+            per_depth: reach.per_depth,
+        }),
+        Command::Trace { source, target, depth, min_confidence } => session.answer(&Trace {
+            source: session.symbol(source),
+            target: session.symbol(target),
+            max_depth: depth,
+            min_confidence,
+        }),
+        Command::Read { symbol, from_line } => session.answer(&Read { symbol: session.symbol(symbol), from_line }),
+        Command::Overview => session.answer(&Overview {}),
+        Command::Stats => session.answer(&Stats),
+        Command::Projects { remove } => projects(remove.as_deref(), session),
+        Command::Sql { query, limit } => session.answer(&Sql { query, limit }),
+        Command::Remember(args) => remember(args, session),
+        Command::Recall(args) => recall(args, session),
+        Command::Memory(command) => manage_memory(command, session),
+        Command::Mcp => {
+            kenning_mcp::serve(kenning_mcp::Config {
+                settings: session.settings.clone(),
+                project: session.global.project.clone(),
+                freshness: session.freshness(),
+                working_folder: session.cwd.clone(),
+            })?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kenning", &mut script);
+            print(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+fn index(args: IndexArgs, session: &Session) -> Result<ExitCode> {
+    let project = match (&args.path, &session.global.project) {
+        (Some(_), Some(_)) => return Err(Error::new("both PATH and --project name a project", "give only one")),
+        (None, Some(_)) => session.project()?,
+        (path, None) => Project::to_index(&session.settings, path.as_deref(), &session.cwd)?,
+    };
+    let options = IndexOptions {
+        jobs: args.jobs(),
+        name: args.name,
+        full: args.full,
+        from: args.from,
+        output: args.output,
+        with_source: args.with_source,
+        with_memories: args.with_memories,
+    };
+    let report = ProgressLine::during(|progress| project.index(&options, progress))?;
+    session.show(&report, None)
+}
+
+fn projects(remove: Option<&str>, session: &Session) -> Result<ExitCode> {
+    let registry = Registry::new(&session.settings);
+    let removed = remove.map(|name| registry.remove(name)).transpose()?;
+    session.show(&Projects { removed, ..Projects::list(&registry)? }, None)
+}
+
+fn remember(args: RememberArgs, session: &Session) -> Result<ExitCode> {
+    let request = Remember {
+        content: Some(args.text),
+        category: args.category,
+        rationale: args.rationale,
+        tags: args.tags,
+        about: args.about.into_iter().map(|symbol| session.symbol(symbol)).collect(),
+        supersedes: args.supersedes,
+        ..Remember::default()
+    };
+    match session.folder_without_index() {
+        Some(root) => session.show(&request.unlinked(&root)?, None),
+        None => session.answer(&request),
+    }
+}
+
+fn recall(args: RecallArgs, session: &Session) -> Result<ExitCode> {
+    session.answer(&Recall {
+        query: args.query,
+        about: args.about.map(|symbol| session.symbol(symbol)),
+        category: args.category,
+        tag: args.tag,
+        archived: args.archived,
+        limit: args.limit,
+    })
+}
+
+fn manage_memory(command: MemoryCommand, session: &Session) -> Result<ExitCode> {
+    let (id, amendment) = match command {
+        MemoryCommand::Relink { id, confirm } => return session.answer(&Relink { id, confirm }),
+        MemoryCommand::Outcome { id, result: Verdict::Worked, reason } => {
+            (id, Amendment::Outcome(memory::Verdict::Worked, reason))
+        }
+        MemoryCommand::Outcome { id, result: Verdict::Failed, reason } => {
+            (id, Amendment::Outcome(memory::Verdict::Failed, reason))
+        }
+        MemoryCommand::Archive { id } => (id, Amendment::Archive),
+        MemoryCommand::Restore { id } => (id, Amendment::Restore),
+        MemoryCommand::Forget { id } => (id, Amendment::Forget),
+    };
+    let root = match session.folder_without_index() {
+        Some(root) => root,
+        None => memory::writable(session.project()?.root())?.clone(),
+    };
+    session.show(&amendment.apply(&root, &id)?, None)
+}
