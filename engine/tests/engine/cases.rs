@@ -1,5 +1,6 @@
 //! Runs every resolution case under `fixtures/cases`, whose README gives the format.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
@@ -36,6 +37,18 @@ fn a_case_can_fail() {
                 NODE Class a.py:f\n!NODE Function a.py:g@3\nCALLS a.py:g -> a.py:f\n";
     let expected = ["NODE Class a.py:f", "!NODE Function a.py:g@3", "CALLS a.py:g -> a.py:f    (it has: none)"];
     assert_eq!(unmet(case), expected);
+}
+
+/// The name and files of every case.
+pub fn projects() -> Vec<(String, BTreeMap<String, String>)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/cases");
+    let project = |case: PathBuf| {
+        let text = fs::read_to_string(&case).unwrap();
+        let files = sections(&text).into_iter().filter(|(name, _)| *name != "expect");
+        let name = case.strip_prefix(&folder).unwrap().display().to_string();
+        (name, files.map(|(path, text)| (path.to_owned(), text)).collect())
+    };
+    cases_under(&folder).into_iter().map(project).collect()
 }
 
 fn cases_under(folder: &Path) -> Vec<PathBuf> {

@@ -4,6 +4,7 @@ mod cases;
 mod discovery;
 mod freshness;
 mod hostile_trees;
+mod incremental;
 mod locating;
 mod support;
 mod watching;

@@ -12,6 +12,10 @@ use tempfile::TempDir;
 
 /// The graph of `(path, text)` pairs, built with no file system.
 pub fn snapshot_of(files: &[(&str, &str)]) -> Snapshot {
+    built(files, &build::Options { threads: Some(1), ..build::Options::default() }).0
+}
+
+pub fn built(files: &[(&str, &str)], options: &build::Options) -> (Snapshot, build::Report) {
     let inputs = files.iter().filter_map(|(path, text)| {
         let shebang = || Lang::of_shebang(text.lines().next()?.as_bytes());
         let lang = Lang::of_path(path).or_else(shebang);
@@ -26,9 +30,7 @@ pub fn snapshot_of(files: &[(&str, &str)]) -> Snapshot {
         let (_, text) = files.iter().find(|(path, _)| *path == wanted).unwrap();
         Ok(text.as_bytes().to_vec())
     };
-    let options = build::Options { threads: Some(1), ..build::Options::default() };
-    let built = build::build_in_memory(&inputs.collect::<Vec<_>>(), &read, &options);
-    built.unwrap().0
+    build::build_in_memory(&inputs.collect::<Vec<_>>(), &read, options).unwrap()
 }
 
 /// A project in a scratch folder, beside a home folder of its own.
