@@ -9,7 +9,9 @@ use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use kenning_engine::Error;
 use kenning_engine::memory::{Category, Recall};
-use kenning_engine::query::{DEFAULT_MIN_CONFIDENCE, context::Context, impact::Impact, sql::Sql, trace::Trace};
+use kenning_engine::query::{
+    DEFAULT_MIN_CONFIDENCE, context::Context, impact::Impact, search::Search, sql::Sql, trace::Trace,
+};
 
 const SYMBOL: &str = "A name (save, User.save), qname (models.py:User.save), fqn, uid, path or path:LINE";
 
@@ -55,6 +57,11 @@ pub enum Command {
         after_help = "Examples:\n  kenning index\n  kenning index -o graph.kng --with-source\n  kenning index --from graph.kng"
     )]
     Index(IndexArgs),
+    /// Find definitions by name, part of a name or plain words
+    #[command(
+        after_help = "Examples:\n  kenning search 'hash a password'\n  kenning search save -k method --path src/db"
+    )]
+    Search(SearchArgs),
     /// Show a symbol with its members, callers, callees and supertypes
     #[command(after_help = "Examples:\n  kenning context User.save\n  kenning context src/models.py:120")]
     Context {
@@ -137,6 +144,20 @@ Example:
         after_help = "Examples:\n  kenning memory outcome retry-uploads-3f9a1c failed 'doubled the load'\n  kenning memory relink"
     )]
     Memory(MemoryCommand),
+    /// Check every checksum and index of a snapshot file
+    #[command(after_help = "Example:\n  kenning verify graph.kng")]
+    Verify { file: PathBuf },
+    /// List the symbols and edges added, removed and changed between two graphs
+    #[command(after_help = "Examples:\n  kenning diff old.kng new.kng\n  kenning diff main.kng .")]
+    Diff {
+        /// A snapshot file, a folder or a registered name
+        old: PathBuf,
+        /// The graph to compare it with, named in the same way
+        new: PathBuf,
+        /// Rows in each list; 0 for all
+        #[arg(short = 'n', long, default_value_t = kenning_engine::query::diff::DEFAULT_LIMIT)]
+        limit: usize,
+    },
     /// Serve coding agents over MCP, on standard input and output
     #[command(after_help = "Examples:\n  kenning mcp\n  kenning mcp -p graph.kng")]
     Mcp,
@@ -177,6 +198,25 @@ impl IndexArgs {
     pub fn jobs(&self) -> Option<NonZeroUsize> {
         self.jobs.and_then(NonZeroUsize::new)
     }
+}
+
+#[derive(Args)]
+pub struct SearchArgs {
+    /// A name, part of one, or plain words
+    #[arg(required = true)]
+    pub query: Vec<String>,
+    /// Only Class, Interface, Function, Method, Constant, File or Folder
+    #[arg(short, long)]
+    pub kind: Option<String>,
+    /// Only below this folder, or where this glob fits, from the project's root
+    #[arg(long, value_name = "GLOB")]
+    pub path: Option<String>,
+    /// Only in this language
+    #[arg(long)]
+    pub lang: Option<String>,
+    /// Results; 0 for all
+    #[arg(short = 'n', long, default_value_t = Search::default_limit())]
+    pub limit: usize,
 }
 
 #[derive(Args)]

@@ -6,18 +6,21 @@ use clap::CommandFactory;
 use kenning_engine::memory::{self, Amendment, Recall, Relink, Remember};
 use kenning_engine::project::{IndexOptions, Project, Registry};
 use kenning_engine::query::{
-    context::Context, impact::Impact, overview::Overview, projects::Projects, read::Read, sql::Sql, stats::Stats,
-    trace::Trace,
+    context::Context, diff::diff, impact::Impact, overview::Overview, projects::Projects, read::Read, search::Search,
+    sql::Sql, stats::Stats, trace::Trace, verify::verify,
 };
 use kenning_engine::{Error, Result};
 
-use crate::args::{Cli, Command, IndexArgs, MemoryCommand, RecallArgs, RememberArgs, Verdict};
+use crate::args::{Cli, Command, IndexArgs, MemoryCommand, RecallArgs, RememberArgs, SearchArgs, Verdict};
 use crate::progress::ProgressLine;
 use crate::session::{Session, print};
 
 pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
     match command {
         Command::Index(args) => index(args, session),
+        Command::Search(SearchArgs { query, kind, path, lang, limit }) => {
+            session.answer(&Search { query: query.join(" "), kind, path, lang, limit })
+        }
         Command::Context { symbol, limit } => session.answer(&Context { symbol: session.symbol(symbol), limit }),
         Command::Impact { symbol, reach } => session.answer(&Impact {
             symbol: session.symbol(symbol),
@@ -39,6 +42,11 @@ pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
         Command::Remember(args) => remember(args, session),
         Command::Recall(args) => recall(args, session),
         Command::Memory(command) => manage_memory(command, session),
+        Command::Verify { file } => session.show(&verify(&file)?, None),
+        Command::Diff { old, new, limit } => {
+            let (old, new) = (session.view_of(Some(&old))?, session.view_of(Some(&new))?);
+            session.show(&diff(old.snapshot(), new.snapshot(), limit), new.root())
+        }
         Command::Mcp => {
             kenning_mcp::serve(kenning_mcp::Config {
                 settings: session.settings.clone(),

@@ -37,7 +37,12 @@ impl Session {
     }
 
     pub fn view(&self) -> Result<View> {
-        let project = self.project()?;
+        self.view_of(self.global.project.as_deref())
+    }
+
+    /// The graph of the project that `selector` names as `--project` would.
+    pub fn view_of(&self, selector: Option<&Path>) -> Result<View> {
+        let project = Project::locate(&self.settings, selector, &self.cwd)?;
         ProgressLine::during(|progress| project.open(self.freshness(), progress))
     }
 

@@ -3,8 +3,8 @@
 use kenning_engine::memory::{Recall, Remember};
 use kenning_engine::query::budget::{Budget, DEFAULT_BYTES};
 use kenning_engine::query::{
-    self, Failure, Query, Reply, context::Context, impact::Impact, overview::Overview, read::Read, sql::Sql,
-    trace::Trace,
+    self, Failure, Query, Reply, context::Context, impact::Impact, overview::Overview, read::Read, search::Search,
+    sql::Sql, trace::Trace,
 };
 use kenning_engine::{Error, Result};
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -20,6 +20,11 @@ const RAISE_LIMIT: &str = "raise limit and budget (bytes) for the rest, or narro
 
 pub fn all() -> Vec<Tool> {
     vec![
+        Tool::json::<Search>(
+            "search",
+            "Find definitions by name, part of a name or plain words (\"hash a password\"). Exact names first; typos are forgiven.",
+            "raise limit, or narrow by kind, path or lang",
+        ),
         Tool::json::<Context>(
             "context",
             "One symbol or file with its signature, doc, members, callers, callees, supertypes, overrides, references and memories.",

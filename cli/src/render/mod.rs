@@ -2,6 +2,8 @@
 
 mod memory;
 mod project;
+mod search;
+mod snapshot;
 mod symbol;
 
 use kenning_engine::query::naming::Choices;

@@ -18,6 +18,7 @@ pub use memory_pack::{MEMORIES_FOLDER, MemoryFile};
 pub use registry::{Registered, Registry};
 pub use report::{IndexOptions, IndexReport, OnProgress, Progress, Skipped};
 pub use settings::Settings;
+pub(crate) use view::unusable;
 pub use view::{View, open_snapshot};
 pub use watch::Watched;
 

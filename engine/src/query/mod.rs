@@ -2,15 +2,18 @@
 
 pub mod budget;
 pub mod context;
+pub mod diff;
 pub mod impact;
 pub mod naming;
 pub mod overview;
 pub mod projects;
 pub mod read;
 mod rows;
+pub mod search;
 pub mod sql;
 pub mod stats;
 pub mod trace;
+pub mod verify;
 pub(crate) mod walk;
 
 use serde::Serialize;
