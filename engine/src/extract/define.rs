@@ -240,6 +240,11 @@ impl Walker {
         self.here.function
     }
 
+    /// Makes `return`s belong to another function, for blocks that return from the one around them.
+    pub fn return_to(&mut self, function: Option<SignatureId>) {
+        self.here.function = function.or(self.here.function);
+    }
+
     pub fn signature(&mut self, signature: SignatureId) -> &mut Signature {
         &mut self.facts.signatures[signature.index()]
     }

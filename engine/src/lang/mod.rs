@@ -1,6 +1,8 @@
 //! The languages. Each says how its syntax maps to facts, and which rules are its own.
 
+mod lua;
 mod python;
+mod ruby;
 
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +58,8 @@ macro_rules! languages {
 
 languages! {
     Python => python::PYTHON,
+    Ruby => ruby::RUBY,
+    Lua => lua::LUA,
 }
 
 impl Lang {

@@ -203,11 +203,11 @@ impl<'w> Eval<'w> {
 
     fn fallback(&mut self, file: FileId, first: ExprId, second: ExprId) -> Typed {
         let first = self.eval(file, first);
-        if first.value.is_known() || !first.via.is_empty() {
+        if (first.value.is_known() && !first.missed) || !first.via.is_empty() {
             return first;
         }
         let second = self.eval(file, second);
-        if second.value == ValueId::UNKNOWN && second.via.is_empty() { first } else { second }
+        if second.missed || (second.value == ValueId::UNKNOWN && second.via.is_empty()) { first } else { second }
     }
 
     fn item(&mut self, file: FileId, tuple: ExprId, index: usize, otherwise: ExprId) -> Typed {
