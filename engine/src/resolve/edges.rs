@@ -129,19 +129,32 @@ impl<'w> Eval<'w> {
         let dispatch = self.dispatch(callee_expr);
         let mut called: Vec<Def> = Vec::new();
         for target in &targets {
-            let sure = confidence(callee.inferred);
             let made = target.made.and_then(|made| self.class_of(made));
+            let is_named =
+                !target.is_operator && self.is_named(&callee, callee_expr, made.or(target.defs.first().copied()));
+            let kind = if is_named { EdgeKind::Calls } else { EdgeKind::References };
             let flags = if made.is_some() { EdgeFlags::DIRECT } else { dispatch };
-            made.into_iter().for_each(|class| self.edge_from(used, class, EdgeKind::Calls, sure, flags));
-            // No name at the site is the operator's, so it is used rather than called there.
-            let kind = if target.is_operator { EdgeKind::References } else { EdgeKind::Calls };
+            let sure = confidence(callee.inferred);
+            made.into_iter().for_each(|class| self.edge_from(used, class, kind, sure, flags));
             let sure = if target.defs.len() > 1 { Confidence::Unique } else { sure };
             target.defs.iter().for_each(|&def| self.edge_from(used, def, kind, sure, flags));
-            if !target.is_operator {
+            if is_named {
                 called.extend(made.iter().chain(&target.defs));
             }
         }
         self.holders(used, &callee, &called, matches!(call, Expr::Force(_)), dispatch);
+    }
+
+    /// Whether a callee names its target. A variable, a field or a result merely holds it, and may
+    /// hold another when the program runs, so a call through one is a use of the target and no more.
+    fn is_named(&mut self, callee: &Typed, expr: ExprId, target: Option<Def>) -> bool {
+        let name = target.map(|target| self.symbol(target).anchor.tag);
+        let is_alias = !callee.inferred && !callee.via.is_empty();
+        match self.named(expr) {
+            Expr::TypeOf(_) | Expr::Member { name: Name::CONSTRUCTOR, .. } => true,
+            Expr::Name { name: written, .. } | Expr::Member { name: written, .. } if Some(written) == name => true,
+            _ => is_alias || target.is_some_and(|target| callee.via.contains(&target)),
+        }
     }
 
     /// The constant, alias or property through which a call got its callee. A constant that holds no

@@ -43,7 +43,9 @@ impl<'w> Eval<'w> {
             }
         }
         match defs.len() {
-            1 if !has_field && !namesakes.is_common => (defs, Confidence::Unique),
+            1 if !has_field && !namesakes.is_common && !matches!(self.get(object), Value::Super(_)) => {
+                (defs, Confidence::Unique)
+            }
             ..=MAX_CANDIDATES if site.is_some() => (defs, Confidence::Name),
             _ => (Vec::new(), Confidence::Name),
         }

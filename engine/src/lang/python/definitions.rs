@@ -3,7 +3,7 @@
 use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::annotations::{annotation, type_parameters};
-use super::expressions::{element, expression, optional, place};
+use super::expressions::{class_of, element, expression, optional, place};
 use super::statements::block;
 use super::{FIXTURE, bind, docstring, last_name, last_word, operator};
 use crate::extract::{Definition, Node, Walker};
@@ -307,7 +307,8 @@ fn receive(w: &mut Walker, written: Written, first: &mut Parameter) {
     }
     let is_on_class = written.has_decorator(|name| name == "classmethod" || name == "classproperty")
         || matches!(written.name.text(), "__new__" | "__init_subclass__" | "__class_getitem__");
-    first.holds = Some(if is_on_class { w.this_type() } else { w.this() });
+    let this = w.this();
+    first.holds = Some(if is_on_class { class_of(w, this) } else { this });
     first.takes = Takes::RECEIVER;
     if is_on_class {
         first.takes |= Takes::BY_NAME | Takes::OPTIONAL;

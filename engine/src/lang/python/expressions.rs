@@ -94,12 +94,19 @@ pub fn place(w: &mut Walker, node: Node) -> ExprId {
             let object = optional(w, node.first());
             match w.narrowed(node.text()) {
                 Some(narrowed) => narrowed,
-                None if name.text() == "__class__" => w.type_of(object),
+                None if name.text() == "__class__" => class_of(w, object),
                 None => w.member(object, Name::of(name.text()), Space::ANY),
             }
         }
         _ => expression(w, node),
     }
+}
+
+/// The class of a value, as a variable declared `type[...]` would hold it: it may be a subclass.
+pub fn class_of(w: &mut Walker, value: ExprId) -> ExprId {
+    let class = w.type_of(value);
+    let declared = w.type_of(class);
+    w.add(Expr::Instance(declared))
 }
 
 /// What iterating over a value gives.
@@ -129,10 +136,14 @@ fn string(w: &mut Walker, node: Node) -> ExprId {
 fn call(w: &mut Walker, node: Node) -> ExprId {
     let (Some(function), Some(arguments)) = (node.first(), node.field("arguments")) else { return ExprId::UNKNOWN };
     match (function.text(), last_word(function), arguments.first()) {
+        ("super", _, Some(class)) => {
+            let (class, own) = (place(w, class), w.superclass());
+            return w.operator(operator::SUPER, &[class, own]);
+        }
         ("super", ..) => return w.superclass(),
         ("type", _, Some(only)) if arguments.children().count() == 1 => {
             let value = expression(w, only);
-            return w.type_of(value);
+            return class_of(w, value);
         }
         (_, "TypeVar", _) => return type_variable(w, arguments),
         ("cast" | "typing.cast" | "t.cast", _, Some(ty)) => {

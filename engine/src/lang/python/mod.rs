@@ -46,6 +46,8 @@ mod operator {
     pub const IF_TYPE: u8 = 0;
     /// Operand: the name of a fixture, sought in scope and then in each `conftest.py` above.
     pub const FIXTURE: u8 = 1;
+    /// Operands: the class that `super` is given, and what a bare `super()` would be.
+    pub const SUPER: u8 = 2;
 }
 
 /// A folder called `test` inside a package is more often tools for testing than tests.

@@ -215,6 +215,14 @@ impl Rules for Python {
                     .all(|&one| matches!(eval.get(one), Value::Type(_) | Value::External(_)));
                 eval.eval(file, if is_type && object.is_known() { if_type } else { otherwise })
             }
+            (operator::SUPER, &[class, own]) => {
+                let (class, own) = (eval.value(file, class), eval.eval(file, own));
+                let instance = eval.instance(class);
+                match *eval.get(own.value) {
+                    Value::Super(this) if eval.class_of(this) == eval.class_of(instance) => own,
+                    _ => Typed::of(eval.intern(Value::Super(instance))),
+                }
+            }
             (operator::FIXTURE, &[wanted]) => fixture(eval, file, wanted).unwrap_or(Typed::of(ValueId::UNKNOWN)),
             _ => Typed::of(ValueId::UNKNOWN),
         }

@@ -396,16 +396,14 @@ fn store_attribute(w: &mut Walker, target: Node, value: ExprId, flags: Bind) {
     w.widen(Name::of(target.text()));
     let member = place(w, target);
     w.reference(member, name);
-    let owner =
-        object.is("identifier").then(|| w.visible(Name::of(object.text()))).flatten().map(|known| w.get(known.value));
-    match owner {
-        Some(Expr::This(class)) => {
-            w.bind_in(class, Name::of(name.text()), value, Space::ANY, flags | Bind::INSTANCE_ONLY)
-        }
-        Some(Expr::TypeOf(this)) if let Expr::This(class) = w.get(this) => {
-            w.bind_in(class, Name::of(name.text()), value, Space::ANY, flags);
-        }
-        _ => {}
+    let receiver = w.visible(Name::of(object.text())).filter(|known| known.flags.contains(Bind::DECLARED));
+    let mut side = Bind::INSTANCE_ONLY;
+    let mut owner = receiver.map(|known| w.get(known.value));
+    while let Some(Expr::Instance(inner) | Expr::TypeOf(inner)) = owner {
+        (owner, side) = (Some(w.get(inner)), Bind::empty());
+    }
+    if let Some(Expr::This(class)) = owner {
+        w.bind_in(class, Name::of(name.text()), value, Space::ANY, flags | side);
     }
     if is_path(target) && matches!(w.get(value), Expr::Call { .. }) {
         let assigned = w.add(Expr::Inferred(value));
