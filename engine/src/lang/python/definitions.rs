@@ -5,7 +5,7 @@ use kenning_index_format::{NodeFlags, NodeKind};
 use super::annotations::{annotation, type_parameters};
 use super::expressions::{class_of, element, expression, optional, place};
 use super::statements::block;
-use super::{FIXTURE, bind, docstring, last_name, last_word, operator};
+use super::{FIELDS, FIXTURE, bind, docstring, last_name, last_word, operator};
 use crate::extract::{Definition, Node, Walker};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, ScopeKind, SignatureId, Space, SymbolId, Takes};
 
@@ -125,9 +125,20 @@ fn class(w: &mut Walker, written: Written) {
     let _ = w.enter_class(symbol, Name::NONE);
     bases.into_iter().for_each(|(base, at)| w.base(base, BaseKind::Inherits, last_name(at).unwrap_or(at)));
     written.node.field("body").into_iter().for_each(|body| block(w, body));
+    if arguments().any(|base| last_word(base) == "NamedTuple") {
+        tuple_fields(w, written.node);
+    }
     w.leave(outer);
     let class = w.add(Expr::Symbol(symbol));
     bind_definition(w, name, class, Bind::empty());
+}
+
+fn tuple_fields(w: &mut Walker, class: Node) {
+    let statements = class.field("body").into_iter().flat_map(Node::children).filter_map(Node::first);
+    let names = statements.filter(|statement| statement.field("type").is_some()).filter_map(Node::first);
+    let fields: Vec<ExprId> = names.map(|name| w.name(name, Space::ANY)).collect();
+    let tuple = w.tuple(&fields);
+    w.bind(FIELDS, tuple, Space::ANY, Bind::DECLARED);
 }
 
 /// What a name that is assigned in the body of an enum holds.

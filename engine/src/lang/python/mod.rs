@@ -37,6 +37,8 @@ pub static PYTHON: Language = Language {
 
 /// Bound in a module that has `__all__`; joined to a name, bound for each one that it lists.
 const ALL: Name = Name::fixed("<__all__>");
+/// The member of a `NamedTuple` that holds its fields as a tuple.
+const FIELDS: Name = Name::fixed("<fields>");
 /// Joined to a name, bound to what the pytest fixture of that name gives.
 const FIXTURE: Name = Name::fixed("<fixture>");
 

@@ -4,7 +4,7 @@ use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::annotations::{annotation, type_parameters};
 use super::expressions::{assume, element, expression, is_path, optional, place, strings};
-use super::{ALL, bind, definitions, docstring, last_word};
+use super::{ALL, FIELDS, bind, definitions, docstring, last_word};
 use crate::extract::{Definition, ImportRow, Node, Walker};
 use crate::facts::{Bind, Expr, ExprId, Name, ScopeId, ScopeKind, Space, SymbolId};
 
@@ -354,10 +354,11 @@ fn unpack(w: &mut Walker, target: Node, value: ExprId, each: &mut dyn FnMut(&mut
         }
         "pattern_list" | "tuple_pattern" | "list_pattern" | "tuple" | "list" => {
             let otherwise = element(w, value);
+            let fields = w.member(value, FIELDS, Space::ANY);
+            let tuple = w.fallback(fields, value);
             let mut is_after_splat = false;
             for (index, inner) in (0..).zip(target.children()) {
-                let item =
-                    if is_after_splat { otherwise } else { w.add(Expr::Item { tuple: value, index, otherwise }) };
+                let item = if is_after_splat { otherwise } else { w.add(Expr::Item { tuple, index, otherwise }) };
                 is_after_splat |= inner.is("list_splat_pattern");
                 unpack(w, inner, if is_after_splat { otherwise } else { item }, each);
             }

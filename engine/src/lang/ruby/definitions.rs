@@ -73,9 +73,23 @@ fn enter_namespace(w: &mut Walker, segments: &[&str]) {
     w.show_namespace("");
 }
 
+/// A module that is opened only to put one class or module in it is a namespace there, and no symbol.
+fn is_wrapper(body: Node) -> bool {
+    body.children().count() == 1 && (body.has("class") || body.has("module"))
+}
+
 pub fn class(w: &mut Walker, node: Node) -> ExprId {
     let Some(path) = node.field("name") else { return expressions::sequence(w, node) };
     let superclass = node.field("superclass").and_then(Node::first).map(|at| (expressions::constant(w, at, false), at));
+    if let Some(body) = node.field("body").filter(|&body| node.is("module") && is_wrapper(body)) {
+        let segments: Vec<&str> = path.descendants().filter(|part| part.is("constant")).map(Node::text).collect();
+        let outer = w.save();
+        enter_namespace(w, &segments);
+        w.qualify(&segments.join("."));
+        expressions::sequence(w, body);
+        w.leave(outer);
+        return ExprId::NOTHING;
+    }
     let is_mixin = node.is("module") && node.field("body").is_some_and(|body| body.has("method"));
     let outer = w.save();
     let (symbol, name) = define_constant(w, if is_mixin { NodeKind::Interface } else { NodeKind::Class }, path, node);
@@ -293,6 +307,11 @@ pub fn declaration(w: &mut Walker, node: Node, method: Node) -> bool {
             let instance = w.instance(module);
             w.bind_in(class, EXTENDED, instance, Space::VALUE, Bind::DECLARED);
         }),
+        ("delegate", _) => {
+            let to = arguments().find(|pair| pair.field("key").is_some_and(|key| key.text() == "to"));
+            symbols().for_each(|(_, name)| delegate(w, to.and_then(|to| to.field("value")), name));
+        }
+        ("def_delegators", _) => symbols().skip(1).for_each(|(_, name)| delegate(w, arguments().next(), name)),
         ("class_methods", Some(block)) => {
             let outer = w.enter_block();
             set_mode(w, SINGLETON);
@@ -302,6 +321,18 @@ pub fn declaration(w: &mut Walker, node: Node, method: Node) -> bool {
         _ => return false,
     }
     true
+}
+
+/// Makes `name` another name for the method of whatever the method or variable `to` gives.
+fn delegate(w: &mut Walker, to: Option<Node>, name: &str) {
+    let Some(to) = to.and_then(symbol_text) else { return };
+    let side = side(w);
+    let this = if side == Bind::STATIC_ONLY { w.this_type() } else { w.this() };
+    let receiver =
+        if to.starts_with('@') { w.member(this, Name::of(to), Space::VALUE) } else { w.invoke(this, to, &[]) };
+    let receiver = w.add(Expr::Inferred(receiver));
+    let original = w.member(receiver, Name::of(name), Space::FUNCTION);
+    bind_method(w, name, original, side);
 }
 
 /// One method that stands for an attribute's reader and its writer.
