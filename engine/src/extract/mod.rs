@@ -16,6 +16,7 @@ use kenning_index_format::NodeFlags;
 
 pub use define::{Definition, ImportRow};
 pub use syntax::{Grammar, Node, Tree};
+pub use text::doc_above;
 pub use walker::{Outer, Walker};
 
 use crate::facts::{Facts, Outline};
