@@ -20,7 +20,7 @@ pub static STUBS: LazyLock<Vec<Stub>> = LazyLock::new(|| Lang::ALL.iter().flat_m
 fn stubs_of(lang: Lang) -> Vec<Stub> {
     let library = lang.language().library;
     let mut sections = library.split("\n-- ");
-    let builtins = sections.next().map(|text| ("", text));
+    let builtins = sections.next().filter(|_| !library.is_empty()).map(|text| ("", text));
     let named = sections.filter_map(|section| section.split_once(" --"));
     builtins
         .into_iter()

@@ -30,9 +30,15 @@ impl<'w> Eval<'w> {
         self.stub_index(file).is_some()
     }
 
-    /// A language's stub by its name; the empty name is its builtins.
+    /// A language's stub by its name; the empty name is its builtins. A language with no library of its
+    /// own has its family's.
     pub fn library(&self, lang: Lang, name: &str) -> Option<FileId> {
-        let index = STUBS.iter().position(|stub| stub.lang == lang && stub.name == name)?;
+        let language = lang.language();
+        let serves = |owner: Lang| match language.library {
+            "" => owner.language().family == language.family,
+            _ => owner == lang,
+        };
+        let index = STUBS.iter().position(|stub| stub.name == name && serves(stub.lang))?;
         Some(FileId::at(self.world.files.len() + index))
     }
 
