@@ -9,6 +9,7 @@ use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use kenning_engine::Error;
 use kenning_engine::memory::{Category, Recall};
+use kenning_engine::query::explore::Explore;
 use kenning_engine::query::{
     DEFAULT_MIN_CONFIDENCE, context::Context, impact::Impact, search::Search, sql::Sql, trace::Trace,
 };
@@ -62,6 +63,18 @@ pub enum Command {
         after_help = "Examples:\n  kenning search 'hash a password'\n  kenning search save -k method --path src/db"
     )]
     Search(SearchArgs),
+    /// Answer a question in one go: the best definitions with source, call paths, callers and tests
+    #[command(
+        after_help = "Examples:\n  kenning explore how are passwords hashed\n  kenning explore login User.save --budget 20000"
+    )]
+    Explore {
+        /// Symbol names, the words of a question, or both
+        #[arg(required = true, value_name = "TERM")]
+        terms: Vec<String>,
+        /// The size that the answer stays under; 0 for no limit
+        #[arg(long, value_name = "BYTES", default_value_t = Explore::default_budget())]
+        budget: usize,
+    },
     /// Show a symbol with its members, callers, callees and supertypes
     #[command(after_help = "Examples:\n  kenning context User.save\n  kenning context src/models.py:120")]
     Context {
@@ -92,6 +105,19 @@ pub enum Command {
         /// Ignore weaker edges; 0.3 follows guesses by name
         #[arg(short = 'c', long, default_value_t = DEFAULT_MIN_CONFIDENCE)]
         min_confidence: f64,
+    },
+    /// Say what the working tree changes, what that affects and breaks, and which tests to run
+    #[command(
+        after_help = "Examples:\n  kenning changes\n  kenning changes main...\n  pytest $(kenning changes --tests)"
+    )]
+    Changes {
+        /// The commit to compare with; BRANCH... means the merge base [default: HEAD]
+        rev: Option<String>,
+        /// Print only the tests, all of them, as their runner takes them
+        #[arg(long)]
+        tests: bool,
+        #[command(flatten)]
+        reach: ReachArgs,
     },
     /// Print the source of a symbol or file
     #[command(after_help = "Example:\n  kenning read User.save")]

@@ -6,13 +6,14 @@ use clap::CommandFactory;
 use kenning_engine::memory::{self, Amendment, Recall, Relink, Remember};
 use kenning_engine::project::{IndexOptions, Project, Registry};
 use kenning_engine::query::{
-    context::Context, diff::diff, impact::Impact, overview::Overview, projects::Projects, read::Read, search::Search,
-    sql::Sql, stats::Stats, trace::Trace, verify::verify,
+    changes::Changes, context::Context, diff::diff, explore::Explore, impact::Impact, overview::Overview,
+    projects::Projects, read::Read, search::Search, sql::Sql, stats::Stats, trace::Trace, verify::verify,
 };
 use kenning_engine::{Error, Result};
 
-use crate::args::{Cli, Command, IndexArgs, MemoryCommand, RecallArgs, RememberArgs, SearchArgs, Verdict};
+use crate::args::{Cli, Command, IndexArgs, MemoryCommand, ReachArgs, RecallArgs, RememberArgs, SearchArgs, Verdict};
 use crate::progress::ProgressLine;
+use crate::render::TestNames;
 use crate::session::{Session, print};
 
 pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
@@ -35,6 +36,14 @@ pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
             min_confidence,
         }),
         Command::Read { symbol, from_line } => session.answer(&Read { symbol: session.symbol(symbol), from_line }),
+        Command::Explore { terms, budget } => {
+            let terms: Vec<String> = terms.into_iter().map(|term| session.symbol(term)).collect();
+            session.answer(&Explore { query: terms.join(" "), budget, as_json: session.global.json })
+        }
+        Command::Changes { rev, tests, reach: ReachArgs { depth, min_confidence, per_depth } } => match tests {
+            true => session.answer_as(&Changes { rev, depth, min_confidence, per_depth: 0 }, TestNames),
+            false => session.answer(&Changes { rev, depth, min_confidence, per_depth }),
+        },
         Command::Overview => session.answer(&Overview {}),
         Command::Stats => session.answer(&Stats),
         Command::Projects { remove } => projects(remove.as_deref(), session),

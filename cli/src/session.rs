@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
 use kenning_engine::project::{Freshness, Project, Root, Settings, View};
-use kenning_engine::query::{Failure, Query};
+use kenning_engine::query::{Failure, Query, Reply};
 use kenning_engine::{Error, Result};
 use serde::Serialize;
 
@@ -71,9 +71,20 @@ impl Session {
 
     /// Asks the project a question and prints what comes of it.
     pub fn answer<Q: Query<Answer: Render>>(&self, query: &Q) -> Result<ExitCode> {
+        self.answer_as(query, |answer| answer)
+    }
+
+    /// The same, with the answer in another `form`.
+    pub fn answer_as<Q: Query, A: Serialize + Render>(
+        &self,
+        query: &Q,
+        form: impl FnOnce(Q::Answer) -> A,
+    ) -> Result<ExitCode> {
         let view = self.view()?;
         match query.ask(&view) {
-            Ok(reply) => self.show(&reply, view.root()),
+            Ok(Reply { answer, skipped_files }) => {
+                self.show(&Reply { answer: form(answer), skipped_files }, view.root())
+            }
             Err(Failure::Miss(miss)) => self.show(&*miss, view.root()),
             Err(Failure::Error(error)) => Err(error),
         }

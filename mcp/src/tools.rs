@@ -3,8 +3,8 @@
 use kenning_engine::memory::{Recall, Remember};
 use kenning_engine::query::budget::{Budget, DEFAULT_BYTES};
 use kenning_engine::query::{
-    self, Failure, Query, Reply, context::Context, impact::Impact, overview::Overview, read::Read, search::Search,
-    sql::Sql, trace::Trace,
+    self, Failure, Query, Reply, changes::Changes, context::Context, explore::Explore, impact::Impact,
+    overview::Overview, read::Read, search::Search, sql::Sql, trace::Trace,
 };
 use kenning_engine::{Error, Result};
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -20,6 +20,12 @@ const RAISE_LIMIT: &str = "raise limit and budget (bytes) for the rest, or narro
 
 pub fn all() -> Vec<Tool> {
     vec![
+        Tool::asking::<Explore>(
+            "explore",
+            "Start here. For symbol names or a plain question, returns the best definitions with line-numbered source, \
+             the call paths between them, and their callers, callees, tests and memories.",
+            |reply, _| Ok(reply.to_string()),
+        ),
         Tool::json::<Search>(
             "search",
             "Find definitions by name, part of a name or plain words (\"hash a password\"). Exact names first; typos are forgiven.",
@@ -45,6 +51,12 @@ pub fn all() -> Vec<Tool> {
             "trace",
             "A shortest chain of calls from source to target, with each call site. Ambiguous names are all tried.",
             RAISE_BUDGET,
+        ),
+        Tool::json::<Changes>(
+            "changes",
+            "Compares the working tree with a git revision: changed symbols, what they affect, what is broken by a \
+             removal or rename, the tests to run first, and memories. Call it after editing, or to review a diff.",
+            "raise per_depth and budget (bytes) for the rest, or call impact on one symbol",
         ),
         Tool::json::<Overview>(
             "overview",

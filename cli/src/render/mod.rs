@@ -1,5 +1,6 @@
 //! How each answer looks in a terminal, and the rows that they share.
 
+mod changes;
 mod memory;
 mod project;
 mod search;
@@ -11,6 +12,8 @@ use kenning_engine::query::{Miss, Reply, Row, Subject, Truncated, Use};
 use kenning_index_format::EdgeKind;
 
 use crate::screen::{BOLD, DIM, PLAIN, Screen, Span, span};
+
+pub use changes::TestNames;
 
 pub trait Render {
     fn render(&self, screen: &mut Screen);

@@ -4,7 +4,11 @@ mod lua;
 mod python;
 mod ruby;
 
+mod test_names;
+
 use serde::{Deserialize, Serialize};
+
+pub use test_names::{has_unnamed_tests, test_name};
 
 use crate::extract::{Grammar, Node, Walker};
 use crate::facts::Name;

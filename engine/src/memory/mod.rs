@@ -26,7 +26,7 @@ pub use recall::{Recall, RecallAnswer, Recalled};
 pub use relink::{Relink, RelinkAnswer};
 pub use remember::{Remember, RememberAnswer};
 pub use remind::Reminder;
-pub(crate) use remind::reminders;
+pub(crate) use remind::{reminders, reminders_with_removed};
 
 /// The path of a memory's file within its project.
 fn path_of(file_name: &str) -> String {

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use kenning_index_format::{Node, NodeKind, Snapshot};
-use rustc_hash::FxHashMap;
+use kenning_index_format::{Node, NodeId, NodeKind, Snapshot, Uid};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::anchor::{State, Tracker};
+use super::catalogue::Card;
 use super::file::{Category, Verdict};
 use super::library::Library;
 use crate::project::View;
@@ -38,6 +39,16 @@ pub struct Reminder {
 /// The memories about `subjects`, their classes and their files: the urgent first, then the nearest,
 /// then the newest.
 pub(crate) fn reminders(view: &View, subjects: &[Node], truncated: &mut Truncated) -> Vec<Reminder> {
+    reminders_with_removed(view, subjects, &[], truncated)
+}
+
+/// Also the memories about symbols that have just been `removed`, which count as the nearest.
+pub(crate) fn reminders_with_removed(
+    view: &View,
+    subjects: &[Node],
+    removed: &[Uid],
+    truncated: &mut Truncated,
+) -> Vec<Reminder> {
     let library = Library::of(view);
     if library.cards.is_empty() {
         return Vec::new();
@@ -50,16 +61,28 @@ pub(crate) fn reminders(view: &View, subjects: &[Node], truncated: &mut Truncate
     }
     let nodes: Vec<Node> = distances.keys().map(|&id| snapshot.node(id)).collect();
     let tracker = Tracker::new(snapshot);
-    let mut found: Vec<_> = (library.linked_to(view, &tracker, &nodes).into_iter())
-        .filter(|(card, _)| !card.is_archived)
-        .filter_map(|(card, targets)| Some((card, targets.into_iter().min_by_key(|id| distances.get(id))?)))
+    let mut found: Vec<(&Card, Option<NodeId>)> = (library.linked_to(view, &tracker, &nodes).into_iter())
+        .map(|(card, targets)| (card, targets.into_iter().min_by_key(|id| distances.get(id))))
         .collect();
-    found.sort_by_key(|(card, target)| (!card.is_urgent, distances.get(target), Reverse(card.created)));
+    let removed: FxHashSet<u64> = removed.iter().map(|uid| uid.0).collect();
+    if !removed.is_empty() {
+        let linked: FxHashSet<&str> = found.iter().map(|(card, _)| card.id()).collect();
+        let is_bereft = |card: &&Card| card.links.iter().any(|link| removed.contains(&u64::from_le_bytes(link.uid)));
+        found.extend(
+            library.cards.iter().filter(is_bereft).filter(|card| !linked.contains(card.id())).map(|card| (card, None)),
+        );
+    }
+    found.retain(|(card, _)| !card.is_archived);
+    found.sort_by_key(|(card, target)| {
+        (!card.is_urgent, target.and_then(|id| distances.get(&id)), Reverse(card.created))
+    });
     truncated.cut("memories", &mut found, MAX_REMINDERS);
 
     let reminders = found.into_iter().filter_map(|(card, target)| {
         let memory = library.read(view, card)?;
-        let link = memory.links.iter().map(|anchor| tracker.code_ref(anchor)).find(|link| link.node == Some(target))?;
+        let mut links = memory.links.iter().map(|anchor| (anchor.uid.0, tracker.code_ref(anchor)));
+        let (_, link) =
+            links.find(|(uid, link)| if target.is_some() { link.node == target } else { removed.contains(uid) })?;
         Some(Reminder {
             id: card.id().to_owned(),
             category: memory.category,

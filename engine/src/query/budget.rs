@@ -177,7 +177,7 @@ fn pieces(text: &str) -> Vec<Value> {
     pieces
 }
 
-fn json_len(value: &impl Serialize) -> usize {
+pub(super) fn json_len(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |bytes| bytes.len())
 }
 

@@ -116,6 +116,17 @@ pub(crate) struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     pub fn of(snapshot: &'a Snapshot, seeds: &[NodeId], depth: usize, min_confidence: f64) -> Self {
+        Self::from_users(snapshot, seeds, Vec::new(), depth, min_confidence)
+    }
+
+    /// With some `known` steps at the first level, which the graph does not hold.
+    pub fn from_users(
+        snapshot: &'a Snapshot,
+        seeds: &[NodeId],
+        mut known: Vec<Step>,
+        depth: usize,
+        min_confidence: f64,
+    ) -> Self {
         let mut reach = Self { snapshot, min_confidence, levels: Vec::new() };
         let mut walk = Walk::new(snapshot, min_confidence);
         let mut seen: FxHashSet<NodeId> = seeds.iter().copied().collect();
@@ -123,7 +134,8 @@ impl<'a> Reach<'a> {
             .map(|&node| Source { node, confidence: Confidence::Structural, follows_imports: true })
             .collect();
         while reach.levels.len() < at_most(depth) {
-            let mut level = next_level(&mut walk, &frontier, &seen);
+            let mut level: Vec<Step> = known.drain(..).filter(|step| seen.insert(step.edge.src)).collect();
+            level.extend(next_level(&mut walk, &frontier, &seen));
             if level.is_empty() {
                 break;
             }

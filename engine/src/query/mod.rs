@@ -1,8 +1,10 @@
 //! Questions about a graph: each is one typed request and one typed answer, shared by the CLI and MCP.
 
 pub mod budget;
+pub mod changes;
 pub mod context;
 pub mod diff;
+pub mod explore;
 pub mod impact;
 pub mod naming;
 pub mod overview;
@@ -12,6 +14,7 @@ mod rows;
 pub mod search;
 pub mod sql;
 pub mod stats;
+mod tests_reaching;
 pub mod trace;
 pub mod verify;
 pub(crate) mod walk;
