@@ -187,6 +187,8 @@ Example:
     /// Serve coding agents over MCP, on standard input and output
     #[command(after_help = "Examples:\n  kenning mcp\n  kenning mcp -p graph.kng")]
     Mcp,
+    #[command(flatten)]
+    Setup(crate::setup::Command),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  kenning completions bash > ~/.local/share/bash-completion/completions/kenning")]
     Completions { shell: clap_complete::Shell },

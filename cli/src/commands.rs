@@ -65,6 +65,7 @@ pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
             })?;
             Ok(ExitCode::SUCCESS)
         }
+        Command::Setup(command) => crate::setup::run(command, session),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kenning", &mut script);

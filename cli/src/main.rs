@@ -6,6 +6,7 @@ mod progress;
 mod render;
 mod screen;
 mod session;
+mod setup;
 
 use std::process::ExitCode;
 

@@ -28,6 +28,19 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     written.map_err(|cause| Error::io("write", path, &cause))
 }
 
+/// Like `replace_file`, but a file that is new can be read by its owner alone.
+pub fn replace_private_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    if platform::status(path).is_ok() {
+        return replace_file(path, bytes);
+    }
+    let written = NamedTempFile::with_prefix_in(TEMPORARY_PREFIX, folder_of(path)).and_then(|mut file| {
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        Ok(file.persist_noclobber(path)?)
+    });
+    written.map(drop).map_err(|cause| Error::io("write", path, &cause))
+}
+
 pub(super) fn replace(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
     stage(path, bytes, durability)?.persist(path)?;
     flush_name(path, durability);

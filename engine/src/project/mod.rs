@@ -13,7 +13,7 @@ mod watch;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-pub use crate::disk::{Entry, EntryKind, Lock, Root, Stamp, replace_file};
+pub use crate::disk::{Entry, EntryKind, Lock, Root, Stamp, replace_file, replace_private_file};
 pub use memory_pack::{MEMORIES_FOLDER, MemoryFile};
 pub use registry::{Registered, Registry};
 pub use report::{IndexOptions, IndexReport, OnProgress, Progress, Skipped};
