@@ -1,5 +1,6 @@
 //! The languages. Each says how its syntax maps to facts, and which rules are its own.
 
+mod go;
 mod lua;
 mod python;
 mod ruby;
@@ -64,6 +65,7 @@ languages! {
     Python => python::PYTHON,
     Ruby => ruby::RUBY,
     Lua => lua::LUA,
+    Go => go::GO,
 }
 
 impl Lang {
