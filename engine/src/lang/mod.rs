@@ -1,5 +1,6 @@
 //! The languages. Each says how its syntax maps to facts, and which rules are its own.
 
+mod ecmascript;
 mod go;
 mod lua;
 mod python;
@@ -63,6 +64,9 @@ macro_rules! languages {
 
 languages! {
     Python => python::PYTHON,
+    JavaScript => ecmascript::JAVASCRIPT,
+    TypeScript => ecmascript::TYPESCRIPT,
+    Tsx => ecmascript::TSX,
     Ruby => ruby::RUBY,
     Lua => lua::LUA,
     Go => go::GO,

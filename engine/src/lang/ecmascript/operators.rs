@@ -1,0 +1,136 @@
+//! The evaluations that the common expressions cannot spell.
+
+use super::walk::Walk;
+use super::{AWAITED, EXPORTS, INDEXED};
+use crate::facts::{Expr, ExprId, FileId, Name, Space};
+use crate::resolve::{Callee, Eval, Typed, Value, ValueId, Values};
+
+#[derive(Clone, Copy)]
+pub enum Operator {
+    /// A module: what `module.exports =` gives it, or else itself.
+    Require,
+    /// A promise or any other value: what it settles to.
+    Await,
+    /// An object: what an unknown key takes out of it.
+    Index,
+    /// A member of a value of some type: the indexed access `Type["member"]`.
+    Project,
+    /// A value and what `new` makes of it: the value if it is a class, or else the type of what it makes.
+    AsClass,
+    /// A value: itself if it is a function or a class.
+    IfCallable,
+    /// Three values: the second if the first is known, or else the third.
+    IfKnown,
+    /// A function and what its result must be: the function, with the type arguments that this gives.
+    Expecting,
+    /// A union, a member of it and some literals: the alternatives whose member may be one of them.
+    Among,
+    /// The same operands: the alternatives whose member may be something else.
+    NotAmong,
+}
+
+const OPERATORS: [Operator; 10] = {
+    use Operator::*;
+    [Require, Await, Index, Project, AsClass, IfCallable, IfKnown, Expecting, Among, NotAmong]
+};
+
+impl Walk<'_> {
+    pub fn operate(&mut self, operator: Operator, operands: &[ExprId]) -> ExprId {
+        self.w.operator(operator as u8, operands)
+    }
+}
+
+pub fn evaluate(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Option<Typed> {
+    let (&first, rest) = operands.split_first()?;
+    let subject = eval.eval(file, first);
+    let value = subject.value;
+    Some(match (*OPERATORS.get(usize::from(code))?, rest) {
+        (Operator::Require, _) => whole_export(eval, value).unwrap_or(subject),
+        (Operator::Await, _) => subject.derive(eval.map(value, settled)),
+        (Operator::Index, _) => subject.derive(eval.map(value, |eval, one| indexed(eval, file, one))),
+        (Operator::Project, _) => subject.derive(value),
+        (Operator::AsClass, _) if matches!(eval.get(value), Value::Type(_)) => subject,
+        (Operator::AsClass, &[ExprId::NOTHING]) => Typed::of(ValueId::NOTHING),
+        (Operator::AsClass, &[made]) => {
+            let made = eval.value(file, made);
+            Typed { value: eval.type_of(made), ..subject }
+        }
+        (Operator::IfCallable, _) => is_callable(eval, value).then_some(subject)?,
+        (Operator::IfKnown, &[then, otherwise]) => eval.eval(file, if value.is_known() { then } else { otherwise }),
+        (Operator::Expecting, &[expected]) => {
+            let expected = eval.value(file, expected);
+            Typed { value: expecting(eval, value, expected), ..subject }
+        }
+        (operator @ (Operator::Among | Operator::NotAmong), &[member, ref literals @ ..]) => {
+            let Expr::Member { name, .. } = eval.expr(file, member) else { return Some(subject) };
+            let literals: Values = literals.iter().map(|&literal| eval.value(file, literal)).collect();
+            subject.derive(discriminate(eval, value, name, &literals, matches!(operator, Operator::Among)))
+        }
+        _ => return None,
+    })
+}
+
+/// What a module is replaced with by `module.exports =` or `export =`.
+pub fn whole_export(eval: &mut Eval, module: ValueId) -> Option<Typed> {
+    eval.module_file(module)?;
+    eval.find_member(module, EXPORTS, Space::ANY)
+}
+
+fn is_callable(eval: &Eval, value: ValueId) -> bool {
+    eval.alternatives(value).iter().all(|&one| matches!(eval.get(one), Value::Function(_) | Value::Type(_)))
+}
+
+fn settled(eval: &mut Eval, value: ValueId) -> ValueId {
+    let Some(inner) = eval.find_member(value, AWAITED, Space::VALUE).filter(|inner| inner.value != value) else {
+        return all_settled(eval, value).unwrap_or(value);
+    };
+    eval.deeper(|eval| eval.map(inner.value, settled)).unwrap_or(ValueId::UNKNOWN)
+}
+
+/// What `Promise.all` gives: a tuple or an array, with each item awaited.
+fn all_settled(eval: &mut Eval, value: ValueId) -> Option<ValueId> {
+    let all = eval.find_member(value, Name::fixed("__all"), Space::VALUE)?.value;
+    let shape = eval.get(all).clone();
+    let mut each = |items: Values| items.into_iter().map(|item| eval.map(item, settled)).collect();
+    let settled = match shape {
+        Value::Tuple(items) => Value::Tuple(each(items)),
+        Value::Instance(class, items) => Value::Instance(class, each(items)),
+        _ => return Some(ValueId::UNKNOWN),
+    };
+    Some(eval.intern(settled))
+}
+
+fn indexed(eval: &mut Eval, file: FileId, object: ValueId) -> ValueId {
+    match eval.member(file, object, INDEXED, Space::VALUE).value {
+        ValueId::OPAQUE if object.is_known() => ValueId::UNKNOWN,
+        value => value,
+    }
+}
+
+fn expecting(eval: &mut Eval, function: ValueId, expected: ValueId) -> ValueId {
+    let Value::Function(callees) = eval.get(function).clone() else { return function };
+    let informed = callees.iter().map(|callee| {
+        let (returned, mut env) = (eval.returned_by(callee).value, callee.env.clone());
+        eval.unify(returned, expected, &mut env);
+        Callee { env, ..callee.clone() }
+    });
+    let informed = informed.collect();
+    eval.intern(Value::Function(informed))
+}
+
+fn is_literal(eval: &mut Eval, value: ValueId) -> bool {
+    !eval.arguments(value).is_empty() && eval.type_name(value) == Some(Name::fixed("String"))
+}
+
+fn discriminate(eval: &mut Eval, union: ValueId, key: Name, literals: &[ValueId], is_among: bool) -> ValueId {
+    if !matches!(eval.get(union), Value::Union(_)) || !literals.iter().all(|&literal| is_literal(eval, literal)) {
+        return union;
+    }
+    let kept = eval.map(union, |eval, one| {
+        let Some(tag) = eval.find_member(one, key, Space::VALUE) else { return one };
+        let tags = eval.alternatives(tag.value);
+        let may_match = |tag: &ValueId| !is_literal(eval, *tag) || literals.contains(tag) == is_among;
+        if tags.iter().any(may_match) { one } else { ValueId::NOTHING }
+    });
+    if kept == ValueId::NOTHING { union } else { kept }
+}
