@@ -5,6 +5,7 @@ mod expression;
 mod flow;
 mod link;
 mod naming;
+mod repair;
 mod syntax;
 mod text;
 mod walker;
@@ -89,10 +90,14 @@ pub(crate) fn extract_text(text: &str, lang: Lang) -> Result<Extracted, Refusal>
     let lang = (lang.language().dialect)(text).unwrap_or(lang);
     let language = lang.language();
     let rewritten = (language.prepare)(text);
-    let tree = Tree::parse(text, rewritten.as_deref().unwrap_or(text.as_bytes()), language.grammar)?;
+    let prepared = rewritten.as_deref().unwrap_or(text.as_bytes());
+    let mut tree = Tree::parse(text, prepared, language.grammar)?;
     let mut walker = Walker::new(lang, tree.lines());
     if tree.has_errors() {
         walker.flag_file(NodeFlags::PARSE_ERRORS);
+        if let Some(settled) = repair::without_conflicts(prepared) {
+            tree = Tree::parse(text, &settled, language.grammar)?;
+        }
     }
     (language.extract)(&mut walker, tree.root());
     Ok(link::link(walker))

@@ -239,6 +239,8 @@ impl<'t> Chunk<'_, 't> {
             }
             ("dot_index_expression" | "method_index_expression", Some(table), Some(field)) => {
                 match self.fields_of(table.text()) {
+                    // A class is its own `__index` anyway, and so each subclass stays itself.
+                    Some(_) if field.text() == "__index" && is_own_index(target) => {}
                     Some(scope) => self.bind_field(scope, field.text(), value, flags),
                     None => _ = self.expression(table),
                 }
@@ -321,6 +323,12 @@ impl<'t> Chunk<'_, 't> {
         self.w.leave(outer);
         value
     }
+}
+
+/// Whether `target` is that of `X.__index = X`.
+fn is_own_index(target: Node) -> bool {
+    let value = target.parent().and_then(Node::parent).and_then(Node::last);
+    value.zip(target.field("table")).is_some_and(|(value, table)| value.text() == table.text())
 }
 
 fn takes_self(function: Node) -> bool {

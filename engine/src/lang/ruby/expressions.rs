@@ -2,7 +2,7 @@
 
 use kenning_index_format::NodeFlags;
 
-use super::{calls, definitions, is_local, self_value};
+use super::{CONSTANT, calls, definitions, is_local, self_value};
 use crate::extract::{Node, Walker};
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -112,7 +112,7 @@ pub fn constant(w: &mut Walker, node: Node, inherited: bool) -> ExprId {
         ("constant", _) if inherited && w.this_scope().is_some() => {
             let (lexical, class) = (w.lookup(name, Space::TYPE), w.this_type());
             let member = w.member(class, name, Space::TYPE);
-            w.fallback(lexical, member)
+            w.operator(CONSTANT, &[lexical, member])
         }
         ("constant", _) => w.lookup(name, Space::TYPE),
         ("scope_resolution", scope) => {

@@ -41,6 +41,9 @@ const SELF: Name = Name::fixed("self");
 /// A static member: instances of the modules that a class extends.
 const EXTENDED: Name = Name::fixed("<extended>");
 
+/// The one operator: a constant as the modules around it have it, or as the class inherits it.
+const CONSTANT: u8 = 0;
+
 fn extract(w: &mut Walker, root: Node) {
     if root.source().starts_with("#!") {
         w.flag_file(NodeFlags::ENTRY);

@@ -1,7 +1,7 @@
 //! How Ruby finds required files, a class's constants, and the methods that `extend` gives it.
 
 use super::EXTENDED;
-use crate::facts::{FileId, Name, Space};
+use crate::facts::{Expr, ExprId, FileId, Name, Space};
 use crate::resolve::{Eval, Rules, Typed, Value, ValueId, file_name, folder_of, join_path, shared_folders};
 
 /// The folders that gems and test runners put on the load path.
@@ -42,6 +42,18 @@ impl Rules for Ruby {
                 .max_by_key(|&file| shared_folders(here, eval.path(file)))
         };
         file.map_or(ValueId::EXTERNAL, |file| eval.module(file))
+    }
+
+    /// The class's ancestors come after the modules around it, and before the top level.
+    fn operator(&self, eval: &mut Eval, file: FileId, _: u8, operands: &[ExprId]) -> Typed {
+        let &[lexical, inherited] = operands else { return Typed::of(ValueId::UNKNOWN) };
+        let found = eval.eval(file, lexical);
+        let Expr::Name { name, .. } = eval.expr(file, lexical) else { return found };
+        let top_level = eval.in_namespace(file, Name::NONE, name, Space::TYPE);
+        if !found.missed && top_level.is_none_or(|top_level| top_level.value != found.value) {
+            return found;
+        }
+        Some(eval.eval(file, inherited)).filter(|inherited| !inherited.via.is_empty()).unwrap_or(found)
     }
 
     fn missing_member(
