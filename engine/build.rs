@@ -22,7 +22,9 @@ fn digest(path: &Path, hasher: &mut Xxh3) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = Xxh3::new();
-    for folder in ["src/facts", "src/extract", "src/lang", "src/resolve"] {
+    // An update also reuses the search index, whose code is in another crate of the same release.
+    hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
+    for folder in ["src/build", "src/facts", "src/extract", "src/lang", "src/resolve"] {
         println!("cargo::rerun-if-changed={folder}");
         digest(Path::new(folder), &mut hasher)?;
     }

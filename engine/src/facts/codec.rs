@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Expr, Facts, Row, Slot};
+use super::{Expr, Facts, Row, Slot, shorthand};
 
 /// No file within the size limit comes near this.
 const MAX_DECODED_BYTES: u64 = 512 << 20;
@@ -17,19 +17,25 @@ thread_local! {
 impl Facts {
     /// The same facts always give the same bytes.
     pub fn encode(&self) -> Vec<u8> {
-        let plain = postcard::to_stdvec(self).expect("facts are plain data");
-        let mut packed = COMPRESSOR
+        let mut short = self.clone();
+        let names = shorthand::abbreviate(&mut short);
+        let plain =
+            postcard::to_extend(&short, Vec::with_capacity(16 * self.exprs.len())).expect("facts are plain data");
+        let packed = COMPRESSOR
             .with_borrow_mut(|compressor| compressor.compress(&plain))
             .expect("the output buffer is sized for the worst case");
-        packed.shrink_to_fit();
-        packed
+        // Hashes do not compress, so they stay out of the compressor's way.
+        [&(names.len() as u32).to_le_bytes(), &*names, &packed].concat()
     }
 
     /// None if the bytes are not well-formed facts.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let (len, bytes) = bytes.split_first_chunk()?;
+        let (names, bytes) = bytes.split_at_checked(u32::from_le_bytes(*len) as usize)?;
         let size = zstd::zstd_safe::get_frame_content_size(bytes).ok()?.filter(|&size| size <= MAX_DECODED_BYTES)?;
         let plain = DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(bytes, size as usize)).ok()?;
         let mut facts: Self = postcard::from_bytes(&plain).ok()?;
+        shorthand::expand(&mut facts, names);
         facts.is_well_formed().then_some(facts)
     }
 

@@ -7,6 +7,7 @@ mod ids;
 mod name;
 mod outline;
 mod rows;
+mod shorthand;
 
 use serde::{Deserialize, Serialize};
 

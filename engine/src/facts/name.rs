@@ -6,7 +6,7 @@ use xxhash_rust::{const_xxh3, xxh3};
 /// An identifier, as the 64-bit hash of its text: the same in every file and process, so that facts
 /// need no shared interner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Name(#[serde(with = "postcard::fixint::le")] pub u64);
+pub struct Name(pub u64);
 
 impl Name {
     /// No name at all; also the path of the global namespace.
