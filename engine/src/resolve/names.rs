@@ -193,17 +193,22 @@ impl Eval<'_> {
         space: Space,
     ) -> Option<Typed> {
         let has_declaration = bindings.clone().any(|binding| binding.flags.contains(Bind::DECLARED));
-        let (mut overloads, mut others) = (Vec::new(), Vec::new());
+        let (mut overloads, mut others, mut assigned) = (Vec::new(), Vec::new(), Vec::new());
         for binding in bindings {
             if binding.flags.contains(Bind::DEFINITION) {
                 let into = if binding.flags.contains(Bind::OVERLOAD) { &mut overloads } else { &mut others };
                 into.extend(self.eval_in(file, binding.value, space));
             } else if binding.flags.contains(Bind::DECLARED) == has_declaration {
                 let typed = self.eval(file, binding.value);
-                others.push(Typed { inferred: typed.inferred || !has_declaration, ..Typed::of(typed.value) });
+                let into = if has_declaration { &mut others } else { &mut assigned };
+                into.push(Typed { inferred: typed.inferred || !has_declaration, ..Typed::of(typed.value) });
             }
         }
         others.extend(self.overloaded(overloads));
+        // Assigning to a name does not change which symbol it stands for.
+        if others.iter().all(|typed| typed.via.is_empty()) {
+            others.append(&mut assigned);
+        }
         // An import that offers nothing in this space does not dilute a definition that does.
         if others.iter().any(|typed| !typed.missed) {
             others.retain(|typed| !typed.missed);

@@ -37,6 +37,10 @@ pub fn expression(w: &mut Walker, node: Node) -> ExprId {
             let value = optional(w, node.field("value"));
             w.add(Expr::Named { name: Name::of(node.first().map_or("", Node::text)), value })
         }
+        // The grammar reads `[*f(x)]` as a call of `*f`.
+        "list_splat" if node.parent().is_some_and(|parent| matches!(parent.kind(), "attribute" | "subscript")) => {
+            optional(w, node.first())
+        }
         "list_splat" | "dictionary_splat" | "parenthesized_list_splat" => {
             let value = optional(w, node.first());
             w.add(Expr::Spread(value))
@@ -135,6 +139,7 @@ fn string(w: &mut Walker, node: Node) -> ExprId {
 
 fn call(w: &mut Walker, node: Node) -> ExprId {
     let (Some(function), Some(arguments)) = (node.first(), node.field("arguments")) else { return ExprId::UNKNOWN };
+    let function = function.first().filter(|_| function.is("list_splat")).unwrap_or(function);
     match (function.text(), last_word(function), arguments.first()) {
         ("super", _, Some(class)) => {
             let (class, own) = (place(w, class), w.superclass());

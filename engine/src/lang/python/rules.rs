@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use super::{ALL, operator};
+use super::{ALL, FIELDS, operator};
 use crate::facts::{Expr, ExprId, FileId, Name, ScopeId, Space};
 use crate::lang::Lang;
 use crate::resolve::{Eval, ProjectFile, Rules, Typed, Value, ValueId, file_name, folder_of, join_path};
@@ -147,6 +147,15 @@ fn standard(eval: &mut Eval, dotted: &str) -> ValueId {
     }
 }
 
+/// What `__getattr__` is declared to give. It does not stand in for the language's own hooks.
+fn dynamic_attribute(eval: &mut Eval, instance: ValueId, name: Name) -> Option<Typed> {
+    let hook = eval.find_member(instance, Name::fixed("__getattr__"), Space::ANY)?;
+    let hook = eval.callable(hook.value)?;
+    let given = eval.returned_by(&hook);
+    let is_declared = !given.inferred && eval.class_of(given.value).is_some();
+    (is_declared && ![FIELDS, Name::CALL].contains(&name)).then(|| given.inferred_if(true))
+}
+
 /// A fixture that is not in scope comes from the nearest `conftest.py` that has it.
 fn fixture(eval: &mut Eval, file: FileId, wanted: ExprId) -> Option<Typed> {
     let in_scope = eval.eval(file, wanted);
@@ -192,6 +201,7 @@ impl Rules for Python {
             Value::Object { file, scope: ScopeId::ROOT, .. } if file_name(eval.path(file)).starts_with("__init__.") => {
                 folder_of(eval.path(file)).into()
             }
+            Value::Instance(..) => return dynamic_attribute(eval, object, name),
             _ => return None,
         };
         let submodule = eval.entry_named(&folder, name)?;
