@@ -1,19 +1,12 @@
-//! Comparing an inventory with the disk, at the cost of one `stat` an item.
+//! Bringing an inventory up to date without a walk, where what was touched allows it.
 
 use rayon::prelude::*;
 
 use super::inventory::{Inventory, Item, Observer, Role, Seal};
-use crate::disk::{Root, crew};
+use crate::disk::Root;
 use crate::error::Result;
 
 impl Inventory {
-    /// Whether stamps alone show that nothing has changed.
-    pub fn is_untouched(&self, root: &Root) -> bool {
-        Observer::new(root).is_ok_and(|observer| {
-            crew::all(self.items.chunks(crew::TURN), |turn| turn.iter().all(|item| observer.is_untouched(item)))
-        })
-    }
-
     /// The same inventory with what was touched observed anew, or `None` if the set of files may
     /// have changed, so that it takes a walk.
     pub fn rechecked(&self, root: &Root) -> Result<Option<Self>> {

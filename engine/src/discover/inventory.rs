@@ -19,15 +19,15 @@ const SHEBANG_BYTES: usize = 256;
 const MAX_GIT_FILE_BYTES: u64 = 1 << 30;
 
 /// Sorted by path. If no item has changed, discovery would find the same files with the same bytes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Inventory {
     pub items: Vec<Item>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Item {
+pub(crate) struct Item<Text = String> {
     /// From the root. Only a `GitFile` can lie outside it, and then its path is absolute.
-    pub path: String,
+    pub path: Text,
     pub role: Role,
     pub(super) seal: Seal,
     /// Of a file's bytes or a folder's listing; `None` if it was not, or could not be, read.
@@ -165,8 +165,8 @@ impl<'a> Observer<'a> {
     }
 
     /// Whether one `stat` shows that `item` is as it was.
-    pub fn is_untouched(&self, item: &Item) -> bool {
-        let status = || self.status(&item.path, item.role);
+    pub fn is_untouched(&self, item: &Item<impl AsRef<str>>) -> bool {
+        let status = || self.status(item.path.as_ref(), item.role);
         match (item.role, item.seal) {
             (Role::Blocked(_), _) => true,
             (_, Seal::Unsettled) => false,

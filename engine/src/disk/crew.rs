@@ -11,8 +11,13 @@ pub(crate) const TURN: usize = 64;
 const TURNS_PER_THREAD: usize = 8;
 const MAX_THREADS: usize = 8;
 
-/// Whether `work` returns true for every turn. Stops soon after one that does not.
-pub(crate) fn all<T>(turns: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) -> bool + Sync) -> bool {
+/// Whether `work` returns true for every turn. Stops soon after one that does not. Each thread
+/// opens what it works through, since the kernel's count of a shared descriptor would be contended.
+pub(crate) fn all<T, Handle>(
+    turns: impl ExactSizeIterator<Item = T> + Send,
+    open: impl Fn() -> Option<Handle> + Sync,
+    work: impl Fn(&Handle, T) -> bool + Sync,
+) -> bool {
     let threads = match (turns.len() / TURNS_PER_THREAD).min(MAX_THREADS) {
         0 | 1 => 1,
         wanted => thread::available_parallelism().map_or(1, |cores| cores.get().min(wanted)),
@@ -21,10 +26,13 @@ pub(crate) fn all<T>(turns: impl ExactSizeIterator<Item = T> + Send, work: impl 
     let next = || turns.lock().ok()?.next();
     let so_far = AtomicBool::new(true);
     let take_turns = || {
+        let Some(handle) = open() else {
+            return so_far.store(false, Relaxed);
+        };
         while so_far.load(Relaxed)
             && let Some(turn) = next()
         {
-            if !work(turn) {
+            if !work(&handle, turn) {
                 so_far.store(false, Relaxed);
             }
         }

@@ -62,9 +62,10 @@ impl Root {
     /// The stamps of many files in one folder.
     pub fn stamps(&self, folder: &str, names: &[&str]) -> Vec<Option<Stamp>> {
         let mut stamps = vec![None; names.len()];
-        if let Ok(anchor) = (self.folder(folder)).and_then(|it| platform::Anchor::open(&it.0)) {
+        if let Ok(folder) = self.folder(folder) {
             let turns = names.chunks(crew::TURN).zip(stamps.chunks_mut(crew::TURN));
-            crew::all(turns, |(names, stamps)| {
+            let open = || platform::Anchor::open(&folder.0).ok();
+            crew::all(turns, open, |anchor, (names, stamps)| {
                 for (name, stamp) in names.iter().zip(stamps) {
                     let status = plain_name(name).and_then(|name| anchor.status(name));
                     *stamp = status.ok().map(|status| status.stamp());
@@ -211,12 +212,17 @@ pub(crate) fn read_regular(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
         let reason = format!("larger than {} MiB", max_bytes.div_ceil(1 << 20));
         io::Error::new(ErrorKind::FileTooLarge, reason)
     };
-    let (file, size) = open_regular(path)?;
+    let (mut file, size) = open_regular(path)?;
     if size > max_bytes {
         return Err(too_large());
     }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+    // One call is enough unless the size has just changed: a read that stops short is at the end.
+    let mut bytes = vec![0; size as usize + 1];
+    let read = file.read(&mut bytes)?;
+    bytes.truncate(read);
+    if read as u64 != size {
+        file.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+    }
     if bytes.len() as u64 > max_bytes {
         return Err(too_large());
     }

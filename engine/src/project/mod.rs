@@ -102,7 +102,7 @@ impl Project {
         let update = refresh.index(options)?;
         let mut report = IndexReport::new(root, &update);
         if let Some(output) = &options.output {
-            refresh.export(&update.index, options, output)?;
+            refresh.export(&update, options, output)?;
             report.output = Some(output.display().to_string());
         }
         match registry.register(root.path(), options.name.as_deref(), &update.index.snapshot) {

@@ -26,6 +26,13 @@ pub(super) struct Refresh<'a> {
 pub(super) struct Update {
     pub index: Index,
     pub parsed: usize,
+    inventory: Inventory,
+}
+
+struct Graph {
+    snapshot: Arc<Snapshot>,
+    saved: Option<Saved>,
+    parsed: usize,
 }
 
 /// What one update starts from.
@@ -135,8 +142,9 @@ impl<'a> Refresh<'a> {
         update.map_err(|failure| self.explain(failure, writer.as_ref()))
     }
 
-    /// Writes `index` as a self-contained file.
-    pub fn export(&self, index: &Index, options: &IndexOptions, output: &Path) -> Result<()> {
+    /// Writes an updated index as a self-contained file.
+    pub fn export(&self, update: &Update, options: &IndexOptions, output: &Path) -> Result<()> {
+        let Update { index, inventory, .. } = update;
         if !options.with_source && !options.with_memories {
             return replace_file(output, index.snapshot.bytes());
         }
@@ -149,9 +157,9 @@ impl<'a> Refresh<'a> {
             memories: memories.as_deref(),
             progress: None,
         };
-        let read = |path: &str| index.inventory.read_input(self.root, path);
+        let read = |path: &str| inventory.read_input(self.root, path);
         let mut bytes = Vec::new();
-        build::build(&inputs(&index.inventory), &read, &options, &mut bytes).map_err(|cause| cannot_build(&cause))?;
+        build::build(&inputs(inventory), &read, &options, &mut bytes).map_err(|cause| cannot_build(&cause))?;
         replace_file(output, &bytes)
     }
 
@@ -189,43 +197,35 @@ impl<'a> Refresh<'a> {
             .num_threads(plan.jobs.map_or(0, NonZeroUsize::get))
             .build()
             .map_err(|cause| Error::new(format!("cannot start threads: {cause}"), "try a lower -j"))?;
-        let inventory = pool.install(|| self.take_stock(plan))?;
-        let mut update = match self.reusable(plan, &inventory, writer) {
-            Some(old) => Update { index: self.assemble(old.snapshot.clone(), inventory, old.saved.clone()), parsed: 0 },
-            None => self.build(plan, inventory, writer)?,
+        let known = plan.old.as_ref().and_then(|old| old.inventory.unpack());
+        let mut inventory = pool.install(|| self.take_stock(plan, known.as_ref()))?;
+        let retry = plan.thorough && inventory.inputs().any(|item| item.digest.is_none());
+        let holds = !retry && known.is_some_and(|known| inventory.builds_the_same_as(&known));
+        let Graph { snapshot, saved, parsed } = match plan.old.as_ref().filter(|old| holds && is_kept(old, writer)) {
+            Some(old) => Graph { snapshot: old.snapshot.clone(), saved: old.saved.clone(), parsed: 0 },
+            None => self.build(plan, &mut inventory, writer)?,
         };
-        let index = &mut update.index;
-        pool.install(|| index.inventory.settle(self.root))?;
+        pool.install(|| inventory.settle(self.root))?;
+        let index = Index { snapshot, inventory: inventory.pack(), root_digest: root_digest(self.root.path()), saved };
         if let (Some(writer), Some(saved)) = (writer, &index.saved) {
-            writer.publish(index, saved).map_err(Failure::Unwritable)?;
+            writer.publish(&index, saved).map_err(Failure::Unwritable)?;
         }
-        Ok(update)
+        Ok(Update { index, parsed, inventory })
     }
 
-    fn take_stock(&self, plan: &Plan) -> Result<Inventory> {
-        if let Some(old) = &plan.old
+    fn take_stock(&self, plan: &Plan, known: Option<&Inventory>) -> Result<Inventory> {
+        if let Some(known) = known
             && !plan.thorough
-            && self.is_in_place(old)
-            && let Some(inventory) = old.inventory.rechecked(self.root)?
+            && plan.old.as_ref().is_some_and(|old| self.is_in_place(old))
+            && let Some(inventory) = known.rechecked(self.root)?
         {
             return Ok(inventory);
         }
         (self.progress)(Progress::Scanning);
-        let known = plan.old.as_ref().map(|old| &old.inventory);
         discover::walk(self.root, &self.settings.git(), known)
     }
 
-    /// The old index, if its graph still holds and it is where it is wanted.
-    fn reusable<'p>(&self, plan: &'p Plan, inventory: &Inventory, writer: Option<&Writer>) -> Option<&'p Index> {
-        let old = plan.old.as_ref()?;
-        let is_stored =
-            |writer: &Writer| (old.saved.as_ref()).is_some_and(|it| it.folder == writer.folder && it.is_intact());
-        let retry = plan.thorough && inventory.inputs().any(|item| item.digest.is_none());
-        let holds = !retry && inventory.builds_the_same_as(&old.inventory);
-        (holds && writer.is_none_or(is_stored)).then_some(old)
-    }
-
-    fn build(&self, plan: &Plan, mut inventory: Inventory, writer: Option<&Writer>) -> Result<Update, Failure> {
+    fn build(&self, plan: &Plan, inventory: &mut Inventory, writer: Option<&Writer>) -> Result<Graph, Failure> {
         let previous = plan.from.or(plan.old.as_ref().map(|old| &*old.snapshot));
         let sibling = (previous.is_none() && !plan.alone).then(|| self.sibling());
         let sibling = sibling.flatten();
@@ -236,7 +236,7 @@ impl<'a> Refresh<'a> {
             progress: Some(&progress),
             ..build::Options::default()
         };
-        let inputs = inputs(&inventory);
+        let inputs = inputs(inventory);
         let read = |path: &str| inventory.read_input(self.root, path);
         let (snapshot, saved, report) = match writer {
             Some(writer) => {
@@ -249,11 +249,7 @@ impl<'a> Refresh<'a> {
             }
         };
         inventory.record_hashes(&report.hashes);
-        Ok(Update { index: self.assemble(Arc::new(snapshot), inventory, saved), parsed: report.parsed })
-    }
-
-    fn assemble(&self, snapshot: Arc<Snapshot>, inventory: Inventory, saved: Option<Saved>) -> Index {
-        Index { snapshot, inventory, root_digest: root_digest(self.root.path()), saved }
+        Ok(Graph { snapshot: Arc::new(snapshot), saved, parsed: report.parsed })
     }
 
     /// The most recent graph of the same folder in another worktree of the repository.
@@ -266,6 +262,11 @@ impl<'a> Refresh<'a> {
             .collect();
         Some(latest_first(&stores).next()?.snapshot)
     }
+}
+
+/// Whether an index's snapshot is already where `writer` would put a new one.
+fn is_kept(index: &Index, writer: Option<&Writer>) -> bool {
+    writer.is_none_or(|writer| index.saved.as_ref().is_some_and(|it| it.folder == writer.folder && it.is_intact()))
 }
 
 /// The indexes that can be trusted, each loaded when its turn comes.

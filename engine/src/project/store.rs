@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Settings;
-use crate::discover::Inventory;
+use crate::discover::PackedInventory;
 use crate::discover::git::Checkout;
 use crate::disk::{Lock, Root, Stamp};
 use crate::extract;
@@ -30,7 +30,7 @@ const MAX_STATE_BYTES: u64 = 1 << 30;
 #[derive(Clone)]
 pub(super) struct Index {
     pub snapshot: Arc<Snapshot>,
-    pub inventory: Inventory,
+    pub inventory: PackedInventory,
     /// Tells whether the project has moved, and so has other folders above it.
     pub root_digest: u64,
     /// `None` if there was nowhere to write it.
@@ -57,11 +57,11 @@ impl SnapshotName {
     }
 }
 
+/// The start of the state file. The inventory and a checksum follow.
 #[derive(Serialize, Deserialize)]
-struct State<I> {
+struct State {
     file: SnapshotName,
     root_digest: u64,
-    inventory: I,
 }
 
 /// A place for an index, which need not exist yet.
@@ -101,19 +101,22 @@ impl Store {
     /// `None` if the index is missing, damaged, from another release or from another disk.
     pub fn load(&self) -> Option<Index> {
         let folder = self.parent.folder(&self.folder).ok()?;
-        let bytes = folder.read(STATE, MAX_STATE_BYTES).ok()?;
+        let mut bytes = folder.read(STATE, MAX_STATE_BYTES).ok()?;
         let (body, written) = bytes.split_last_chunk()?;
         if checksum(body) != *written {
             return None;
         }
-        let state: State<Inventory> = postcard::from_bytes(body).ok()?;
+        let (state, inventory) = postcard::take_from_bytes::<State>(body).ok()?;
+        let (start, end) = (body.len() - inventory.len(), body.len());
+        bytes.truncate(end);
+        bytes.drain(..start);
         let saved = Saved { folder, file: state.file };
         if !saved.is_intact() {
             return None;
         }
         Some(Index {
             snapshot: Arc::new(Snapshot::open(&saved.path()).ok()?),
-            inventory: state.inventory,
+            inventory: PackedInventory(bytes),
             root_digest: state.root_digest,
             saved: Some(saved),
         })
@@ -186,8 +189,9 @@ impl Writer {
 
     /// Makes `index` the current one.
     pub fn publish(&self, index: &Index, saved: &Saved) -> io::Result<()> {
-        let state = State { file: saved.file.clone(), root_digest: index.root_digest, inventory: &index.inventory };
+        let state = State { file: saved.file.clone(), root_digest: index.root_digest };
         let mut bytes = postcard::to_stdvec(&state).map_err(io::Error::other)?;
+        bytes.extend(&index.inventory.0);
         bytes.extend(checksum(&bytes));
         self.folder.write_cache(STATE, &bytes)?;
         self.sweep(Some(saved));

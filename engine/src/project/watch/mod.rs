@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use super::refresh::Refresh;
 use super::store::{Index, Store};
 use super::{Freshness, MEMORIES_FOLDER, Place, Project, View};
-use crate::discover::Inventory;
+use crate::discover::{Inventory, PackedInventory};
 use crate::disk::{Root, Stamp, platform};
 use crate::error::Result;
 use events::{Events, News};
@@ -32,7 +32,7 @@ struct Held {
 struct Live {
     view: View,
     index: Index,
-    beyond_events: Inventory,
+    beyond_events: PackedInventory,
 }
 
 #[derive(Default)]
@@ -84,8 +84,11 @@ impl Watched {
                 held.scans += 1;
                 let refresh = Refresh::new(&self.project.settings, root, &|_| {});
                 let index = refresh.current(Freshness::Checked, stale.map(|live| live.index))?;
-                held.watch.cover(root, &index.inventory);
-                Live { view: View::of_index(root, &index), beyond_events: index.inventory.beyond_events(), index }
+                let Some(inventory) = index.inventory.unpack() else {
+                    return Ok(View::of_index(root, &index));
+                };
+                held.watch.cover(root, &inventory);
+                Live { view: View::of_index(root, &index), beyond_events: inventory.beyond_events().pack(), index }
             }
         };
         Ok(held.live.insert(live).view.clone())
