@@ -6,5 +6,6 @@ mod freshness;
 mod hostile_trees;
 mod incremental;
 mod locating;
+mod sources;
 mod support;
 mod watching;
