@@ -33,6 +33,15 @@ pub(super) struct Invocation<'w> {
     rest: Values,
 }
 
+/// How well a function takes the arguments of a call.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Match {
+    WrongCount,
+    WrongType,
+    Unlikely,
+    Fits,
+}
+
 /// For each argument, the parameter that takes it.
 struct Placement<'w> {
     parameters: SmallVec<[Option<&'w Parameter>; 4]>,
@@ -71,6 +80,10 @@ impl<'w> Eval<'w> {
     fn aim(&mut self, callee: ValueId, is_new: bool, invocation: &mut Invocation<'w>) {
         let site = invocation.site;
         let target = match self.get(callee).clone() {
+            Value::Function(overloads) if self.means_unseen_overload(&overloads, site) => {
+                invocation.callee.via.clear();
+                return invocation.rest.push(ValueId::OPAQUE);
+            }
             Value::Function(_) => self.target(callee, site),
             Value::Type(instance) => {
                 let constructor = self.find_member(instance, Name::CONSTRUCTOR, Space::ANY);
@@ -121,7 +134,11 @@ impl<'w> Eval<'w> {
         if let [only] = overloads {
             return SmallVec::from_elem(only.clone(), 1);
         }
-        let scores: Vec<(u8, i32)> = overloads.iter().map(|callee| self.score(callee, site)).collect();
+        let mut by_count = overloads.iter().filter(|callee| self.accepts(callee, site));
+        if let (Some(only), None) = (by_count.next(), by_count.next()) {
+            return SmallVec::from_elem(only.clone(), 1);
+        }
+        let scores: Vec<(Match, i32)> = overloads.iter().map(|callee| self.score(callee, site)).collect();
         let top = scores.iter().copied().max();
         let mut best = SmallVec::new();
         let mut seen: Vec<Values> = Vec::new();
@@ -139,10 +156,10 @@ impl<'w> Eval<'w> {
     }
 
     /// Whether the count and then the types allow the call, and how well.
-    fn score(&mut self, callee: &Callee, site: Site<'w>) -> (u8, i32) {
+    fn score(&mut self, callee: &Callee, site: Site<'w>) -> (Match, i32) {
         let placement = self.place(callee, site);
         if !placement.is_valid {
-            return (0, 0);
+            return (Match::WrongCount, 0);
         }
         let (mut worst, mut total) = (Fit::EXACT, -placement.slack);
         for (&argument, parameter) in site.args.iter().zip(placement.parameters) {
@@ -151,7 +168,27 @@ impl<'w> Eval<'w> {
             let fit = self.fit(given, wanted);
             (worst, total) = (worst.min(fit), total + 4 * i32::from(fit.0));
         }
-        (1 + u8::from(worst > Fit::NO) + u8::from(worst > Fit::UNLIKELY), total)
+        match worst {
+            Fit::NO => (Match::WrongType, total),
+            _ if worst <= Fit::UNLIKELY => (Match::Unlikely, total),
+            _ => (Match::Fits, total),
+        }
+    }
+
+    /// How well the best overload of a function takes the arguments.
+    pub(super) fn best_match(&mut self, overloads: &[Callee], site: Site<'w>) -> Match {
+        overloads.iter().map(|callee| self.score(callee, site).0).max().unwrap_or(Match::WrongCount)
+    }
+
+    /// Whether a call means an overload that the receiver inherits from a library, since none that is
+    /// known takes its arguments.
+    fn means_unseen_overload(&mut self, overloads: &[Callee], site: Site<'w>) -> bool {
+        let Some(&Callee { file, receiver: Some(receiver), .. }) = overloads.first() else { return false };
+        self.semantics(file).overloading == Overloading::Inherited
+            && !self.is_library(file)
+            && self.class_of(receiver).is_some()
+            && self.lineage(receiver).iter().any(|&ancestor| self.is_outside(ancestor))
+            && self.best_match(overloads, site) <= Match::WrongType
     }
 
     /// Whether the number and the labels of the arguments allow the call.

@@ -52,6 +52,9 @@ impl Eval<'_> {
             Value::External(Name::NONE) | Value::Opaque => Typed::missed(ValueId::OPAQUE),
             Value::External(_) => Typed::of(self.intern(Value::External(name))),
             Value::Object { file, .. } if self.is_library(file) => Typed::of(self.intern(Value::External(name))),
+            Value::Namespace { path, home } if self.is_standard_namespace(self.family(home), path) => {
+                Typed::of(self.intern(Value::External(name)))
+            }
             Value::Namespace { .. } => Typed::missed(self.intern(Value::External(name))),
             Value::Foreign(..) | Value::Tuple(_) | Value::Function(_) => Typed::of(ValueId::EXTERNAL),
             Value::Object { .. } | Value::Folder(_) | Value::Union(_) => Typed::missed(ValueId::OPAQUE),

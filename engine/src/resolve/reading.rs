@@ -95,6 +95,12 @@ impl<'w> Eval<'w> {
         files
     }
 
+    /// Whether the stubs open a namespace, so that what it lacks is the standard library's.
+    pub(super) fn is_standard_namespace(&self, family: Name, path: Name) -> bool {
+        let key = Key::namespace(family, path);
+        STUBS.iter().any(|stub| stub.lang.language().family == family && stub.publishes(key))
+    }
+
     /// Whether any file opens the namespace. That rests on one such file, not on all of them.
     pub fn has_namespace(&mut self, family: Name, path: Name) -> bool {
         let key = Key::namespace(family, path);
