@@ -71,6 +71,15 @@ impl Walker {
         self.add(Expr::Extended { member, candidates })
     }
 
+    /// The first of a name's meanings that is found and, if it is called, takes the arguments.
+    pub fn candidates(&mut self, options: &[ExprId], called_with: Option<&[ExprId]>) -> ExprId {
+        if let [only] = options {
+            return *only;
+        }
+        let (options, args) = (self.list(options), self.list(called_with.unwrap_or_default()));
+        self.add(Expr::Candidates { options, args, is_called: called_with.is_some() })
+    }
+
     /// A call that the source spells out.
     pub fn call(&mut self, callee: ExprId, args: &[ExprId], at: Node) -> ExprId {
         let call = self.result_of(callee, args);

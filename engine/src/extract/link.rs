@@ -244,6 +244,7 @@ fn may_name_a_symbol(expr: Expr) -> bool {
         Expr::Name { .. }
             | Expr::Member { .. }
             | Expr::Extended { .. }
+            | Expr::Candidates { .. }
             | Expr::Symbol(_)
             | Expr::Function(_)
             | Expr::Union(_)

@@ -64,6 +64,13 @@ pub enum Expr {
         member: ExprId,
         candidates: ExprId,
     },
+    /// The first of `options` that is found and, if it `is_called`, takes `args`: for a name whose
+    /// meanings do not hide each other, as a class and a function of one name.
+    Candidates {
+        options: List,
+        args: List,
+        is_called: bool,
+    },
     /// What the language's rules find for an import.
     Module(SpecifierId),
     /// A namespace that any file may add to, by its path.
@@ -202,6 +209,10 @@ impl Expr {
             | Self::New { class: head, args }
             | Self::Apply { generic: head, args } => {
                 visit(Slot::Expr(head));
+                visit(Slot::List(args));
+            }
+            Self::Candidates { options, args, .. } => {
+                visit(Slot::List(options));
                 visit(Slot::List(args));
             }
             Self::Union(args) | Self::Intersection(args) | Self::Tuple(args) | Self::Operator { args, .. } => {

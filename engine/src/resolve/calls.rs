@@ -67,8 +67,14 @@ impl<'w> Eval<'w> {
             rest: Values::new(),
         };
         for one in alternatives {
-            let is_method =
-                |eval: &Self| matches!(eval.get(one), Value::Function(_)) && !invocation.callee.via.is_empty();
+            // Where functions are overloaded by count, one that needs arguments is being passed on.
+            let is_method = |eval: &mut Self| match eval.get(one).clone() {
+                Value::Function(overloads) if !invocation.callee.via.is_empty() => {
+                    eval.semantics(file).overloading == Overloading::None
+                        || overloads.iter().any(|callee| eval.accepts(callee, invocation.site))
+                }
+                _ => false,
+            };
             match call {
                 Expr::Force(_) if !is_method(self) => invocation.rest.push(one),
                 _ => self.aim(one, matches!(call, Expr::New { .. }), &mut invocation),

@@ -177,6 +177,9 @@ impl<'w> Eval<'w> {
             Expr::Extended { member: inner, .. }
             | Expr::Apply { generic: inner, .. }
             | Expr::Fallback { first: inner, .. } => self.named(inner),
+            Expr::Candidates { options, .. } => {
+                self.list(self.file, options).first().map_or(Expr::Unknown, |&first| self.named(first))
+            }
             other => other,
         }
     }

@@ -138,6 +138,9 @@ impl<'w> Eval<'w> {
                 self.member(file, object.value, name, space).inferred_if(object.inferred)
             }
             Expr::Extended { member, candidates } => self.extended(file, member, candidates),
+            Expr::Candidates { options, args, is_called } => {
+                self.first_candidate(file, options, is_called.then_some(args))
+            }
             Expr::Module(specifier) => {
                 let specifier = &self.facts(file).specifiers[specifier.index()];
                 Typed::of(self.rules(file).find_module(self, file, specifier))

@@ -5,6 +5,7 @@
 //! which notes the keys that the result rests on.
 
 mod calls;
+mod candidates;
 mod edges;
 mod eval;
 mod fit;

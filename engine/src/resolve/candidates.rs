@@ -1,0 +1,51 @@
+//! Picks among the meanings of a name, where a nearer one hides the others only if it fits the call.
+
+use super::calls::{Match, Site};
+use super::{Eval, Typed, Value, ValueId};
+use crate::facts::{FileId, List, Name, Space};
+
+impl<'w> Eval<'w> {
+    pub(super) fn first_candidate(&mut self, file: FileId, options: List, args: Option<List>) -> Typed {
+        let site = args.map(|args| Site { file, args: self.list(file, args) });
+        let mut best: Option<(Match, Typed)> = None;
+        let mut last = Typed::of(ValueId::UNKNOWN);
+        for &option in self.list(file, options) {
+            let typed = self.eval(file, option);
+            if typed.missed || (typed.value == ValueId::NOTHING && typed.via.is_empty()) {
+                last = if typed.missed { typed } else { last };
+                continue;
+            }
+            let rank = match (self.get(typed.value), site) {
+                // A library's type has whatever it is asked for, which proves nothing.
+                (Value::External(_), _) if typed.via.is_empty() => Match::WrongType,
+                (_, Some(site)) => self.call_match(typed.value, site),
+                (_, None) => Match::Fits,
+            };
+            if rank >= Match::Unlikely {
+                return typed;
+            }
+            let is_likelier = |(known, other): &(Match, Typed)| {
+                rank > *known || (rank == *known && other.via.is_empty() && !typed.via.is_empty())
+            };
+            if best.as_ref().is_none_or(is_likelier) {
+                best = Some((rank, typed));
+            }
+        }
+        best.map_or(last, |(_, typed)| typed)
+    }
+
+    fn call_match(&mut self, callee: ValueId, site: Site<'w>) -> Match {
+        let function = match *self.get(callee) {
+            Value::Function(_) => Some(callee),
+            Value::Type(instance) => match self.find_member(instance, Name::CONSTRUCTOR, Space::ANY) {
+                None if site.args.is_empty() => return Match::Fits,
+                constructor => constructor.map(|found| found.value),
+            },
+            _ => self.find_member(callee, Name::CALL, Space::ANY).map(|found| found.value),
+        };
+        match function.map(|function| self.get(function).clone()) {
+            Some(Value::Function(overloads)) => self.best_match(&overloads, site),
+            _ => Match::WrongCount,
+        }
+    }
+}
