@@ -109,13 +109,20 @@ impl Walker {
     }
 
     fn expect_arguments(&mut self, call: ExprId, args: &[ExprId]) {
+        let mut waiting = Vec::new();
         for (index, &arg) in args.iter().enumerate() {
             let arg = if let Expr::Named { value, .. } = self.get(arg) { value } else { arg };
-            if matches!(self.get(arg), Expr::Function(_) | Expr::Object(_)) {
-                let expected = self.add(Expr::Expected { call, index: index as u32 });
-                self.expect(arg, expected);
+            if matches!(self.get(arg), Expr::Function(_) | Expr::Object(_)) || self.expectations(arg).next().is_some() {
+                waiting.push((arg, self.add(Expr::Expected { call, index: index as u32, result: ExprId::UNKNOWN })));
             }
         }
+        waiting.into_iter().for_each(|(arg, expected)| self.expect(arg, expected));
+    }
+
+    /// What a call expects of its arguments. These follow it directly.
+    fn expectations(&self, of: ExprId) -> impl Iterator<Item = usize> {
+        let is_its = move |&at: &usize| matches!(self.facts.exprs[at], Expr::Expected { call, .. } if call == of);
+        (of.index() + 1..self.facts.exprs.len()).take_while(is_its)
     }
 
     /// Types the parameters of a lambda, or of the lambdas in an object literal, by a value of the
@@ -127,6 +134,13 @@ impl Walker {
     fn expect_within(&mut self, value: ExprId, expected: ExprId, depth: u32) {
         match self.get(value) {
             Expr::Function(signature) => self.facts.signatures[signature.index()].context = expected,
+            Expr::Call { .. } => {
+                for at in self.expectations(value).collect::<Vec<_>>() {
+                    if let Expr::Expected { result, .. } = &mut self.facts.exprs[at] {
+                        *result = expected;
+                    }
+                }
+            }
             Expr::Object(scope) if depth > 0 => {
                 for (name, value) in self.expectant_members(scope) {
                     let member = self.member(expected, name, Space::ANY);

@@ -110,10 +110,12 @@ pub enum Expr {
         signature: SignatureId,
         index: u32,
     },
-    /// The declared type of what `call` takes as its argument at `index`.
+    /// The declared type of what `call` takes as its argument at `index`. `result`, a value of the
+    /// type that is expected of the call itself, settles the type parameters that the arguments leave open.
     Expected {
         call: ExprId,
         index: u32,
+        result: ExprId,
     },
 
     /// A type parameter, as a type.
@@ -192,13 +194,13 @@ impl Expr {
             }
             Self::Member { object: one, .. }
             | Self::Named { value: one, .. }
-            | Self::Expected { call: one, .. }
             | Self::Force(one)
             | Self::Spread(one)
             | Self::Instance(one)
             | Self::TypeOf(one)
             | Self::Inferred(one) => visit(Slot::Expr(one)),
             Self::Extended { member: first, candidates: second }
+            | Self::Expected { call: first, result: second, .. }
             | Self::Item { tuple: first, otherwise: second, .. }
             | Self::Narrow { value: first, to: second, .. }
             | Self::Fallback { first, second } => {

@@ -165,7 +165,7 @@ impl<'w> Eval<'w> {
             Expr::Call { .. } | Expr::New { .. } | Expr::Force(_) => self.result(file, expr),
             Expr::Named { value, .. } => self.eval(file, value),
             Expr::Parameter { signature, index } => self.lambda_parameter(file, signature, index),
-            Expr::Expected { call, index } => Typed::of(self.expected(file, call, index as usize)),
+            Expr::Expected { call, index, result } => Typed::of(self.expected(file, call, index as usize, result)),
             Expr::Variable(variable) => {
                 let instance = self.intern(Value::Variable(file, variable));
                 Typed::of(self.type_of(instance))

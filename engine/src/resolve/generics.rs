@@ -19,7 +19,7 @@ impl Eval<'_> {
         variables
     }
 
-    fn variables_in(&mut self, file: FileId, types: List) -> Values {
+    pub(super) fn variables_in(&mut self, file: FileId, types: List) -> Values {
         let mut variables = Values::new();
         let mut pending: Values = self.values(file, types).into_iter().rev().collect();
         while let Some(value) = pending.pop() {
