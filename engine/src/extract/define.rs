@@ -65,7 +65,7 @@ impl Walker {
             line: at.line(),
             start_line: start.line().min(at.line()),
             end_line: node.end_line().max(at.line()),
-            signature: text::signature(node, body),
+            signature: text::signature(node, node.range().start, body),
             doc: text::doc_above(start),
             body_hash: text::body_hash(start, node, at),
         });
@@ -96,9 +96,14 @@ impl Walker {
         }
         if takes_over {
             shown.line = at.line();
-            shown.signature = text::signature(node, body);
+            shown.signature = text::signature(node, node.range().start, body);
             self.facts.symbols[symbol.index()].line = at.line();
         }
+    }
+
+    /// Starts a symbol's signature after `annotation`, where the grammar puts annotations inside a definition.
+    pub fn start_signature_after(&mut self, symbol: SymbolId, definition: Definition, annotation: Node) {
+        self.shown(symbol).signature = text::signature(definition.node, annotation.range().end, definition.body);
     }
 
     /// The node as it stands, for what a [`Definition`] cannot say.

@@ -27,15 +27,15 @@ fn one_line<'a>(words: impl Iterator<Item = &'a str>, limit: usize) -> String {
     line
 }
 
-/// A definition's text up to its body, less comments and whatever opens the body.
-pub fn signature(node: Node, body: Option<Node>) -> String {
-    let start = node.range().start;
+/// A definition's text from the byte `start` up to its body, less comments and whatever opens the body.
+pub fn signature(node: Node, start: usize, body: Option<Node>) -> String {
     let end = body.map_or(node.range().end, |body| body.range().start).min(start + 8 * MAX_SIGNATURE_BYTES);
     let source = node.source();
     let piece = |from: usize, to: usize| source.get(from..source.floor_char_boundary(to)).unwrap_or_default();
     let mut pieces = Vec::new();
     let mut from = start;
-    for comment in node.descendants().take_while(|part| part.range().start < end).filter(|part| part.is_comment()) {
+    let parts = node.descendants().take_while(|part| part.range().start < end);
+    for comment in parts.filter(|part| part.is_comment() && part.range().start >= start) {
         pieces.push(piece(from, comment.range().start));
         from = comment.range().end;
     }

@@ -80,7 +80,7 @@ pub struct Base {
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Wildcard {
     pub source: ExprId,
-    /// [`Bind::UNEXPORTED`] and [`Bind::EXPORT_ONLY`] apply.
+    /// [`Bind::UNEXPORTED`], [`Bind::EXPORT_ONLY`] and [`Bind::SHALLOW`] apply.
     pub flags: Bind,
     pub except: Vec<Name>,
 }
@@ -109,6 +109,8 @@ bitflags! {
         const INSTANCE_ONLY = 1 << 8;
         /// A member that neither overrides nor is overridden.
         const FINAL = 1 << 9;
+        /// A wildcard that leaves out the namespaces inside its source.
+        const SHALLOW = 1 << 15;
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

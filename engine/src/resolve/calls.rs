@@ -5,6 +5,9 @@ use smallvec::SmallVec;
 use super::{Callee, Def, Env, Eval, Fit, Overloading, Typed, Value, ValueId, Values};
 use crate::facts::{Expr, ExprId, FileId, Name, Parameter, RECEIVER_INDEX, SignatureId, Space, Takes};
 
+/// More than the fit of any list of arguments can make up for.
+const EXTENSION_HANDICAP: i32 = 1 << 20;
+
 /// A call site: the file, and the arguments written there.
 #[derive(Clone, Copy)]
 pub(super) struct Site<'w> {
@@ -167,7 +170,7 @@ impl<'w> Eval<'w> {
         if !placement.is_valid {
             return (Match::WrongCount, 0);
         }
-        let (mut worst, mut total) = (Fit::EXACT, -placement.slack);
+        let (mut worst, mut total) = (Fit::EXACT, -placement.slack - self.handicap(callee));
         for (&argument, parameter) in site.args.iter().zip(placement.parameters) {
             let wanted = parameter.map_or(ValueId::UNKNOWN, |parameter| self.parameter_value(callee, parameter));
             let given = self.value(site.file, argument);
@@ -195,6 +198,16 @@ impl<'w> Eval<'w> {
             && self.class_of(receiver).is_some()
             && self.lineage(receiver).iter().any(|&ancestor| self.is_outside(ancestor))
             && self.best_match(overloads, site) <= Match::WrongType
+    }
+
+    /// Of overloads that both apply, a member always beats an extension, and a plain function a generic one.
+    fn handicap(&mut self, callee: &Callee) -> i32 {
+        if self.semantics(callee.file).overloading == Overloading::None {
+            return 0;
+        }
+        let is_extension = callee.receiver.is_some() && self.receiver_of(callee).is_some();
+        EXTENSION_HANDICAP * i32::from(is_extension)
+            + i32::from(self.signature(callee.file, callee.signature).generics.len > 0)
     }
 
     /// Whether the number and the labels of the arguments allow the call.

@@ -83,7 +83,13 @@ impl Eval<'_> {
     }
 
     fn fit_class(&mut self, value: ValueId, wanted: ValueId) -> Fit {
-        if let Some((_, distance)) = self.upcast(value, wanted) {
+        if let Some((seen, distance)) = self.upcast(value, wanted) {
+            let arguments: Vec<_> =
+                self.arguments(seen).iter().copied().zip(self.arguments(wanted).iter().copied()).collect();
+            // Variance is not known here, so type arguments count only when they are unrelated both ways.
+            if arguments.into_iter().any(|(a, b)| self.fit(a, b) <= Fit::UNLIKELY && self.fit(b, a) <= Fit::UNLIKELY) {
+                return Fit::UNLIKELY;
+            }
             return Fit(Fit::EXACT.0 - distance.min(usize::from(Fit::EXACT.0 - Fit::SUBTYPE.0)) as u8);
         }
         let lineage = self.lineage(value);

@@ -83,6 +83,13 @@ impl Eval<'_> {
                 Value::Foreign(name, arguments.iter().map(|&argument| self.type_argument(file, argument)).collect())
             }
             Value::Function(callees) => {
+                let mut callees = callees.to_vec();
+                let mut takes_them = |callee: &Callee| {
+                    self.signature(callee.file, callee.signature).generics.len as usize >= arguments.len()
+                };
+                if callees.iter().any(&mut takes_them) {
+                    callees.retain(takes_them);
+                }
                 let callees = callees.iter().map(|callee| {
                     let written = self.signature(callee.file, callee.signature).generics;
                     let parameters = self.variables_in(callee.file, written);

@@ -24,9 +24,10 @@ impl Eval<'_> {
     /// shortest path.
     pub fn canonical(&mut self, class: Def) -> Def {
         let Some(shared) = self.shared_name(class) else { return class };
-        let found = self.remembered(self.file, shared, |eval| {
+        let found = self.remembered(class.file, shared, |eval| {
             let family = eval.family(class.file);
             let mut files = eval.publishers(family, Key::extension(family, shared));
+            files.retain(|&file| eval.rules(class.file).may_extend(eval, file, class.file));
             files.sort_by_key(|&file| (!eval.is_library(file), eval.path(file).len()));
             let first = files.into_iter().find_map(|file| {
                 eval.scopes_adding_to(file, shared).iter().find_map(|&scope| match eval.scope(file, scope).kind {

@@ -159,7 +159,11 @@ impl Eval<'_> {
             visited.insert((file, scope));
             let source = self.eval(file, wildcard.source);
             let member = self.deeper(|eval| eval.starred(file, source.value, wanted, visited)).flatten();
-            found.extend(member.map(|member| member.inferred_if(source.inferred)));
+            let is_left_out = |member: &Typed| {
+                wildcard.flags.contains(Bind::SHALLOW) && matches!(self.get(member.value), Value::Namespace { .. })
+            };
+            found
+                .extend(member.filter(|member| !is_left_out(member)).map(|member| member.inferred_if(source.inferred)));
             if !found.is_empty() && !wanted.gathers() {
                 break;
             }
