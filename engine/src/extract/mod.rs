@@ -14,6 +14,7 @@ use std::borrow::Cow;
 use std::panic::catch_unwind;
 
 use kenning_index_format::NodeFlags;
+use rustc_hash::FxHashSet;
 
 pub use define::{Definition, ImportRow};
 pub use syntax::{Grammar, Node, Tree};
@@ -21,7 +22,7 @@ pub use text::doc_above;
 pub use walker::{Outer, Walker};
 
 use crate::facts::{Facts, Outline};
-use crate::lang::Lang;
+use crate::lang::{Lang, Language};
 
 /// Facts made by another version are not to be trusted.
 pub const VERSION: u64 = u64::from_le_bytes(*include_bytes!(concat!(env!("OUT_DIR"), "/version")));
@@ -34,6 +35,8 @@ const MINIFIED_BYTES: usize = 10_000;
 const MINIFIED_LINE_BYTES: usize = 500;
 /// A NUL this near the start marks a file as binary, as it does for git.
 const BINARY_PROBE_BYTES: usize = 8_000;
+/// A larger file with a syntax error is left to the parser's own recovery.
+const MAX_REPAIRED_BYTES: usize = 1 << 20;
 
 pub struct Extracted {
     pub outline: Outline,
@@ -91,14 +94,33 @@ pub(crate) fn extract_text(text: &str, lang: Lang) -> Result<Extracted, Refusal>
     let language = lang.language();
     let rewritten = (language.prepare)(text);
     let prepared = rewritten.as_deref().unwrap_or(text.as_bytes());
-    let mut tree = Tree::parse(text, prepared, language.grammar)?;
-    let mut walker = Walker::new(lang, tree.lines());
-    if tree.has_errors() {
-        walker.flag_file(NodeFlags::PARSE_ERRORS);
+    let read = |parsed: &[u8]| {
+        let tree = Tree::parse(text, parsed, language.grammar)?;
+        let mut walker = Walker::new(lang, tree.lines());
+        (language.extract)(&mut walker, tree.root());
+        Ok((link::link(walker), tree.has_errors()))
+    };
+    let (mut extracted, has_errors) = read(prepared)?;
+    if has_errors {
         if let Some(settled) = repair::without_conflicts(prepared) {
-            tree = Tree::parse(text, &settled, language.grammar)?;
+            extracted = read(&settled)?.0;
+        } else if may_be_half_typed(prepared, language)
+            && let Some(repaired) = repair::without_culprit(prepared, |part| syntax::parses(part, language.grammar))
+        {
+            // The parser's own recovery keeps more of the broken line, so it stays unless it lost a definition.
+            let other = read(&repaired)?.0;
+            let known: FxHashSet<&str> = extracted.outline.symbols.iter().map(|symbol| &*symbol.scoped).collect();
+            if other.outline.symbols.iter().any(|symbol| !known.contains(&*symbol.scoped)) {
+                extracted = other;
+            }
         }
+        extracted.outline.flags |= NodeFlags::PARSE_ERRORS;
     }
-    (language.extract)(&mut walker, tree.root());
-    Ok(link::link(walker))
+    Ok(extracted)
+}
+
+/// Where macros break the parse of half the files, only an unclosed brace is worth a search.
+fn may_be_half_typed(text: &[u8], language: &Language) -> bool {
+    let count = |byte| memchr::memchr_iter(byte, text).count();
+    text.len() <= MAX_REPAIRED_BYTES && (!language.semantics.has_macros || count(b'{') != count(b'}'))
 }

@@ -136,6 +136,11 @@ impl<'s> Tree<'s> {
     }
 }
 
+/// Whether some text is free of syntax errors.
+pub fn parses(bytes: &[u8], grammar: &Grammar) -> bool {
+    run_parser(bytes, grammar.language()).is_ok_and(|tree| !tree.root_node().has_error())
+}
+
 fn run_parser(bytes: &[u8], language: &tree_sitter::Language) -> Result<tree_sitter::Tree, Refusal> {
     let mut reports_left = (FREE_STEPS + bytes.len() * MAX_STEPS_PER_BYTE) / STEPS_PER_REPORT;
     let mut spend = |_: &ParseState| match reports_left.checked_sub(1) {

@@ -31,6 +31,8 @@ pub struct Semantics {
     pub is_dynamic: bool,
     /// Types may get members from outside their bodies: extensions, or classes with a shared name.
     pub has_extensions: bool,
+    /// A preprocessor lets sound files have what the grammar takes for syntax errors.
+    pub has_macros: bool,
     pub inherits_constructors: bool,
     pub linearization: Linearization,
     pub overloading: Overloading,
@@ -47,6 +49,7 @@ impl Semantics {
         runs_top_down: false,
         is_dynamic: false,
         has_extensions: false,
+        has_macros: false,
         inherits_constructors: false,
         linearization: Linearization::DepthFirst,
         overloading: Overloading::Inherited,
