@@ -159,7 +159,8 @@ impl<'a> Loader<'a, '_> {
         bytes: &[u8],
         hash: ContentHash,
     ) -> Result<(FileEntry<'a>, Origin<'a>), String> {
-        let Extracted { outline, facts } = extract::extract(bytes, lang).map_err(|refusal| refusal.to_string())?;
+        let Extracted { mut outline, facts } = extract::extract(bytes, lang).map_err(|refusal| refusal.to_string())?;
+        outline.name_after(&input.path);
         let source = self.options.with_source.then(|| compress_source(bytes)).transpose();
         let entry = FileEntry {
             path: &input.path,

@@ -106,6 +106,11 @@ impl Walker {
         self.shown(symbol).signature = text::signature(definition.node, annotation.range().end, definition.body);
     }
 
+    /// Has the graph call a top-level symbol after its file.
+    pub fn name_after_file(&mut self, symbol: SymbolId) {
+        self.outline.unnamed = Some(symbol);
+    }
+
     /// The node as it stands, for what a [`Definition`] cannot say.
     pub fn shown(&mut self, symbol: SymbolId) -> &mut OutlineSymbol {
         &mut self.outline.symbols[symbol.index()]

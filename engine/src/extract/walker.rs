@@ -101,6 +101,7 @@ impl Walker {
                 symbols: Vec::new(),
                 imports: Vec::new(),
                 mentions: Vec::new(),
+                unnamed: None,
             },
             here: Position {
                 scope: ScopeId::ROOT,

@@ -16,6 +16,29 @@ pub struct Outline {
     pub imports: Vec<OutlineImport>,
     /// Identifier-shaped words in string literals, sorted and distinct.
     pub mentions: Vec<Name>,
+    /// A top-level symbol that the source gives no name, and that importers call after its file.
+    pub unnamed: Option<SymbolId>,
+}
+
+impl Outline {
+    /// Names the unnamed symbol after its file, or an `index` file's after its folder, unless that is
+    /// no identifier or is taken.
+    pub fn name_after(&mut self, path: &str) {
+        let Some(unnamed) = self.unnamed else { return };
+        let mut stems = path.rsplit('/').map(|part| part.split_once('.').map_or(part, |(stem, _)| stem));
+        let name = stems.find(|&stem| stem != "index").unwrap_or_default().replace('-', "_");
+        let is_identifier =
+            name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if !is_identifier || self.symbols.iter().any(|symbol| symbol.scoped == name) {
+            return;
+        }
+        let old = std::mem::replace(&mut self.symbols[unnamed.index()].name, name.clone());
+        for symbol in &mut self.symbols[unnamed.index()..] {
+            if symbol.scoped.split('.').next() == Some(&old) {
+                symbol.scoped.replace_range(..old.len(), &name);
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
