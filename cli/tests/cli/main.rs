@@ -1,0 +1,5 @@
+//! Tests of the real binary, as one test binary with a module for each topic.
+
+mod crashes;
+mod machine;
+mod setup;
