@@ -1,6 +1,7 @@
 //! An edge, and the 16 bits that a snapshot keeps of it beside its ends and its line.
 
-use crate::{Confidence, EdgeFlags, EdgeKind, NodeId};
+use crate::rows::{LONG_LINE, Pair, SiteRow};
+use crate::{Confidence, EdgeFlags, EdgeKind, NodeId, multimap};
 
 /// One site at which `src` uses, holds or derives from `dst`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,8 +17,20 @@ pub struct Edge {
 
 impl Edge {
     /// Whether it is a use, and more than a guess.
+    #[inline]
     pub(crate) fn is_dependency(&self) -> bool {
         !self.kind.is_structural() && self.confidence > Confidence::Name
+    }
+}
+
+impl SiteRow {
+    /// The line of the edge at position `at`.
+    #[inline]
+    pub fn line(self, at: usize, long_lines: &[Pair]) -> u32 {
+        match self.line.to_native() {
+            LONG_LINE => multimap::values(long_lines, at as u32).next().unwrap_or(0),
+            line => line.into(),
+        }
     }
 }
 
@@ -27,13 +40,15 @@ pub(crate) struct Label(pub u16);
 
 impl Label {
     /// The edge did not come from resolving its source's file: it is structure, or a guest.
-    const LENT: u16 = 1 << 6;
+    pub const LENT: u16 = 1 << 6;
 
+    #[inline]
     pub fn of(edge: &Edge, lent: bool) -> Self {
         let lent = if lent { Self::LENT } else { 0 };
         Self(edge.kind as u16 | (edge.confidence as u16) << 3 | lent | u16::from(edge.flags.bits()) << 8)
     }
 
+    #[inline]
     pub fn is_lent(self) -> bool {
         self.0 & Self::LENT != 0
     }

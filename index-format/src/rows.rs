@@ -14,6 +14,9 @@ use crate::{Confidence, EdgeKind, NodeKind};
 /// Stands for no node, file or folder.
 pub(crate) const NONE: u32 = u32::MAX;
 
+pub(crate) const LONG_LINE: u16 = u16::MAX;
+pub(crate) const NAME_APART: u8 = 1 << 7;
+
 macro_rules! rows {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* })*) => {$(
         $(#[$doc])*
@@ -50,7 +53,7 @@ rows! {
         uid: u64_le,
         body_hash: u64_le,
         /// Where, in its file's text, these follow one another: namespace, scoped name,
-        /// name (only if `name_apart`, else it is the end of the scoped name), signature, doc.
+        /// name (only if `NAME_APART`, else it is the end of the scoped name), signature, doc.
         text: u32_le,
         /// Counted from the file's node.
         parent: u32_le,
@@ -62,7 +65,8 @@ rows! {
         name_len: u16_le,
         signature_len: u16_le,
         doc_len: u16_le,
-        name_apart: u8,
+        /// `NAME_APART`, and in the low bits one more than where the name was cut out of the signature.
+        name_at: u8,
         kind: u8,
     }
 
@@ -100,12 +104,15 @@ rows! {
         parent: u32_le,
     }
 
-    /// The runs are in the file's text.
+    /// The offsets are in the file's text, where the alias follows the name.
     struct ImportRow {
-        module: Run,
-        name: Run,
-        alias: Run,
+        module: u32_le,
+        name: u32_le,
         line: u32_le,
+        module_len: u16_le,
+        name_len: u16_le,
+        alias_len: u16_le,
+        unused: u16_le,
     }
 
     /// A project file, or a file that was skipped.
@@ -144,11 +151,23 @@ rows! {
         has_memories: u32_le,
     }
 
-    struct UnresolvedRow {
+    /// A name with unresolved uses.
+    struct UnresolvedNameRow {
         name: u64_le,
+        sites: Run,
+    }
+
+    struct UnresolvedRow {
         within: u32_le,
         /// The line, shifted left to make room for whether it is a call.
         site: u32_le,
+    }
+
+    /// What an edge has beside its ends.
+    struct SiteRow {
+        /// `LONG_LINE` if it does not fit.
+        line: u16_le,
+        label: u16_le,
     }
 
     /// An edge written in one file from a node of another, as by a Rust `impl`.
@@ -194,14 +213,16 @@ pub(crate) struct Csr {
     pub offsets: Vec<u32_le>,
     /// The node at the other end.
     pub nodes: Vec<u32_le>,
-    pub lines: Vec<u32_le>,
-    pub labels: Vec<u16_le>,
+    pub sites: Vec<SiteRow>,
+    /// From an edge's position to its line, where that is too large for its site.
+    pub long_lines: Vec<Pair>,
 }
 
 /// The `Uses` section.
 #[derive(Default, Archive, Serialize)]
 pub(crate) struct UseTables {
     /// Sorted.
+    pub unresolved_names: Vec<UnresolvedNameRow>,
     pub unresolved: Vec<UnresolvedRow>,
     /// From a word in a string literal to the file.
     pub mentions: Vec<Pair>,
@@ -264,16 +285,32 @@ impl From<Range<u64>> for Span {
     }
 }
 
+/// Empty if the bytes are not there or are not UTF-8.
+fn text_at(text: &[u8], start: u32_le, skip: usize, len: u16_le) -> &str {
+    let start = (start.to_native() as usize).saturating_add(skip);
+    let bytes = text.get(start..start.saturating_add(len.to_native().into()));
+    bytes.and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default()
+}
+
+impl ImportRow {
+    /// The module, the name and the alias.
+    pub fn parts(self, text: &[u8]) -> [&str; 3] {
+        [
+            text_at(text, self.module, 0, self.module_len),
+            text_at(text, self.name, 0, self.name_len),
+            text_at(text, self.name, self.name_len.to_native().into(), self.alias_len),
+        ]
+    }
+}
+
 /// A node's strings, as its row finds them in its file's text.
 impl NodeRow {
     fn part(self, text: &[u8], skip: usize, len: u16_le) -> &str {
-        let start = (self.text.to_native() as usize).saturating_add(skip);
-        let bytes = text.get(start..start.saturating_add(len.to_native().into()));
-        bytes.and_then(|bytes| str::from_utf8(bytes).ok()).unwrap_or_default()
+        text_at(text, self.text, skip, len)
     }
 
     fn names_len(self) -> usize {
-        let apart = if self.name_apart == 0 { 0 } else { self.name_len.to_native() };
+        let apart = if self.name_at & NAME_APART == 0 { 0 } else { self.name_len.to_native() };
         [self.namespace_len.to_native(), self.scoped_len.to_native(), apart].map(usize::from).iter().sum()
     }
 
@@ -289,8 +326,18 @@ impl NodeRow {
         self.part(text, self.names_len().saturating_sub(self.name_len.to_native().into()), self.name_len)
     }
 
-    pub fn signature(self, text: &[u8]) -> &str {
-        self.part(text, self.names_len(), self.signature_len)
+    /// What comes before the name in the signature and what comes after, if the name was cut out.
+    pub fn signature_parts(self, text: &[u8]) -> (&str, Option<&str>) {
+        let stored = self.part(text, self.names_len(), self.signature_len);
+        let cut = usize::from(self.name_at & !NAME_APART).checked_sub(1).and_then(|at| stored.split_at_checked(at));
+        cut.map_or((stored, None), |(before, after)| (before, Some(after)))
+    }
+
+    pub fn signature(self, text: &[u8]) -> String {
+        match self.signature_parts(text) {
+            (before, Some(after)) => [before, self.name(text), after].concat(),
+            (whole, None) => whole.to_owned(),
+        }
     }
 
     pub fn doc(self, text: &[u8]) -> &str {

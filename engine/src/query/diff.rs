@@ -132,7 +132,7 @@ impl Lists<'_> {
             _ => change.and(new).map(|new| ("symbols.changed", &mut symbols.changed, new)),
         };
         if let Some((name, list, node)) = listed {
-            let old_signature = old.filter(|_| change == Some(Change::Signature)).map(|old| old.signature().into());
+            let old_signature = old.filter(|_| change == Some(Change::Signature)).map(|old| old.signature());
             let row = || ChangedSymbol { symbol: Row::identified(node), change, old_signature };
             push(list, row, self.limit, truncated, name);
         }

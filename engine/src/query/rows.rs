@@ -42,7 +42,7 @@ impl Row {
 
     /// A row that also shows the signature.
     pub fn signed(node: Node) -> Self {
-        Self { signature: node.signature().to_owned(), ..Self::new(node) }
+        Self { signature: node.signature(), ..Self::new(node) }
     }
 
     /// A row that can be told from its overloads, and asked for by `uid`.
@@ -93,7 +93,7 @@ impl Subject {
             line: node.line(),
             end_line: node.end_line(),
             lang: node.lang().to_owned(),
-            signature: node.signature().to_owned(),
+            signature: node.signature(),
             doc: String::new(),
             is_test: node.is_test(),
             id: node.id(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use kenning_engine::build::{Options, Report};
-use kenning_engine::query::diff::diff;
+use kenning_engine::{extract::extract, facts::Facts, lang::Lang, query::diff::diff};
 use kenning_index_format::Snapshot;
 use rayon::prelude::*;
 
@@ -220,4 +220,15 @@ fn changes(before: &Files, after: &Files) -> String {
         differing.map(|(path, text)| format!("-- {label}: {path} --\n{text}\n")).collect::<String>()
     };
     only("before", before, after) + &only("after", after, before)
+}
+
+#[test]
+fn facts_come_back_from_their_bytes() {
+    for (path, text) in crate::cases::projects().into_iter().flat_map(|(_, files)| files) {
+        let Some(lang) = Lang::of_path(&path) else { continue };
+        let facts = extract(text.as_bytes(), lang).unwrap().facts;
+        let bytes = facts.encode();
+        assert_eq!(format!("{:?}", Facts::decode(&bytes).unwrap()), format!("{facts:?}"), "{path}");
+        assert!(Facts::decode(&bytes[..bytes.len() - 1]).is_none());
+    }
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use petgraph::Direction;
-use rkyv::rend::{u16_le, u32_le};
+use rkyv::rend::u32_le;
 
 use super::{File, Snapshot};
 use crate::edge::Label;
+use crate::rows::{Pair, SiteRow};
 use crate::{Edge, NodeId, multimap};
 
 /// The edges from or to one node.
@@ -16,8 +17,8 @@ pub struct Edges<'a> {
     direction: Direction,
     node_count: usize,
     others: &'a [u32_le],
-    lines: &'a [u32_le],
-    labels: &'a [u16_le],
+    sites: &'a [SiteRow],
+    long_lines: &'a [Pair],
     left: Range<usize>,
 }
 
@@ -62,8 +63,8 @@ impl Snapshot {
             Some([start, end, ..]) => start.to_native() as usize..(end.to_native() as usize).min(csr.nodes.len()),
             _ => 0..0,
         };
-        let (others, lines, labels) = (&*csr.nodes, &*csr.lines, &*csr.labels);
-        Edges { node, direction, node_count: self.node_count(), others, lines, labels, left }
+        let (others, sites, long_lines) = (&*csr.nodes, &*csr.sites, &*csr.long_lines);
+        Edges { node, direction, node_count: self.node_count(), others, sites, long_lines, left }
     }
 }
 
@@ -94,8 +95,9 @@ impl Edges<'_> {
             Direction::Outgoing => (self.node, other),
             Direction::Incoming => (other, self.node),
         };
-        let label = Label(self.labels.get(at)?.to_native());
-        Some((label.edge(src, dst, self.lines.get(at)?.to_native())?, label))
+        let site = self.sites.get(at)?;
+        let label = Label(site.label.to_native());
+        Some((label.edge(src, dst, site.line(at, self.long_lines))?, label))
     }
 }
 

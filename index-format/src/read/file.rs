@@ -60,7 +60,8 @@ impl Snapshot {
     }
 
     pub fn file(&self, path: &str) -> Option<File<'_>> {
-        self.file_at(self.tables().files.binary_search_by(|row| self.string(row.path).cmp(path)).ok()?)
+        let tables = self.tables();
+        self.file_at(tables.files.binary_search_by(|row| row.path.of(&tables.strings).cmp(path.as_bytes())).ok()?)
     }
 
     /// The file at that position in [`Self::files`].
@@ -169,12 +170,9 @@ impl<'a> File<'a> {
     pub fn imports(self) -> impl Iterator<Item = Import<'a>> {
         let text = self.text();
         let rows = self.row.imports.of(&self.snapshot.tables().imports);
-        rows.iter().zip(self.import_targets()).map(move |(row, target)| Import {
-            module: row.module.text(text),
-            name: row.name.text(text),
-            alias: row.alias.text(text),
-            line: row.line.to_native(),
-            target,
+        rows.iter().zip(self.import_targets()).map(move |(row, target)| {
+            let [module, name, alias] = row.parts(text);
+            Import { module, name, alias, line: row.line.to_native(), target }
         })
     }
 

@@ -91,7 +91,7 @@ impl<'a> Node<'a> {
         self.row().scoped(self.text())
     }
 
-    pub fn signature(self) -> &'a str {
+    pub fn signature(self) -> String {
         self.row().signature(self.text())
     }
 

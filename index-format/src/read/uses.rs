@@ -1,7 +1,9 @@
 //! What resolution left beside the edges: unresolved uses, mentions, and the keys between files.
 
+use std::ops::Range;
+
 use super::{File, Snapshot};
-use crate::rows::{Pair, UnresolvedRow};
+use crate::rows::Pair;
 use crate::{NodeId, multimap};
 
 /// A use of a name whose target is unknown.
@@ -14,27 +16,23 @@ pub struct Unresolved {
     pub is_call: bool,
 }
 
-impl From<Unresolved> for UnresolvedRow {
-    fn from(site: Unresolved) -> Self {
-        Self {
-            name: site.name.into(),
-            within: site.within.0.into(),
-            site: (site.line << 1 | u32::from(site.is_call)).into(),
-        }
-    }
-}
-
 impl Snapshot {
     /// The unresolved uses of the name with that hash, by node and line.
     pub fn unresolved(&self, name: u64) -> impl Iterator<Item = Unresolved> {
-        let rows = &self.roots().uses.unresolved;
-        let rows = &rows[rows.partition_point(|row| row.name < name)..];
-        rows.iter().take_while(move |row| row.name == name).filter_map(|row| self.unresolved_use(row))
+        let names = &self.roots().uses.unresolved_names;
+        let found = names.binary_search_by_key(&name, |row| row.name.to_native()).ok();
+        found.into_iter().flat_map(|at| self.unresolved_uses(names[at].name.to_native(), names[at].sites.range()))
     }
 
     /// By name, node and line.
     pub fn all_unresolved(&self) -> impl Iterator<Item = Unresolved> {
-        self.roots().uses.unresolved.iter().filter_map(|row| self.unresolved_use(row))
+        let mut done = 0;
+        self.roots().uses.unresolved_names.iter().flat_map(move |row| {
+            // Damaged runs must not make the same uses come again for every name.
+            let sites = row.sites.range().start.max(done)..row.sites.range().end;
+            done = done.max(sites.end);
+            self.unresolved_uses(row.name.to_native(), sites)
+        })
     }
 
     /// The files with a word of that hash in a string literal.
@@ -52,10 +50,11 @@ impl Snapshot {
         entries(&self.roots().uses.publishers)
     }
 
-    #[inline]
-    fn unresolved_use(&self, row: &UnresolvedRow) -> Option<Unresolved> {
-        let (within, site) = (self.checked(row.within.to_native())?, row.site.to_native());
-        Some(Unresolved { name: row.name.to_native(), within, line: site >> 1, is_call: site & 1 != 0 })
+    fn unresolved_uses(&self, name: u64, sites: Range<usize>) -> impl Iterator<Item = Unresolved> {
+        self.roots().uses.unresolved.get(sites).unwrap_or_default().iter().filter_map(move |row| {
+            let (within, site) = (self.checked(row.within.to_native())?, row.site.to_native());
+            Some(Unresolved { name, within, line: site >> 1, is_call: site & 1 != 0 })
+        })
     }
 }
 

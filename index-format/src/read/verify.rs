@@ -40,9 +40,8 @@ impl Snapshot {
     /// What opening can afford: that the tables with a row for each node or edge agree in length.
     pub(super) fn verify_lengths(&self) -> Result<(), Error> {
         let (tables, nodes, edges) = (self.tables(), self.node_count(), self.edge_count());
-        let fits = |csr: &ArchivedCsr| {
-            csr.offsets.len() == nodes + 1 && [csr.nodes.len(), csr.lines.len(), csr.labels.len()] == [edges; 3]
-        };
+        let fits =
+            |csr: &ArchivedCsr| csr.offsets.len() == nodes + 1 && [csr.nodes.len(), csr.sites.len()] == [edges; 2];
         let agree = [tables.traits.len(), tables.own_flags.len()] == [nodes; 2]
             && tables.files.len() + tables.folders.len() <= nodes
             && tables.imports.len() == tables.import_targets.len()
@@ -118,7 +117,7 @@ impl Snapshot {
         };
         let sound = [&uses.mentions, &uses.publishers, &uses.hosts].into_iter().all(|pairs| is_sound(pairs, files))
             && is_sound(&self.tables().places, self.node_count())
-            && uses.unresolved.is_sorted()
+            && self.all_unresolved().is_sorted()
             && self.all_unresolved().count() == uses.unresolved.len();
         require(sound, "an index of uses is out of range or out of order")
     }

@@ -70,7 +70,9 @@ impl<'a> Inverter<'a> {
             self.add(name, &NAME);
             self.add(scoped.strip_suffix(name).unwrap_or(scoped), &SCOPE);
             self.add(row.namespace(text), &PATH);
-            self.add(row.signature(text), &SIGNATURE);
+            let (before, after) = row.signature_parts(text);
+            self.add(after.unwrap_or(before), &SIGNATURE);
+            self.add(after.map_or("", |_| before), &SIGNATURE);
             self.add(row.doc(text), &DOC);
             self.part.clone_from(&path_terms);
             self.post(&PATH);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rkyv::rend::u16_le;
 
-use crate::rows::{ImportRow, NodeRow, Run};
+use crate::rows::{ImportRow, NAME_APART, NodeRow, Run};
 use crate::{NodeFlags, NodeKind, Uid};
 
 /// A definition in a file.
@@ -35,6 +35,14 @@ pub struct Contents<'a> {
     pub(crate) text: Cow<'a, [u8]>,
 }
 
+fn capped(text: &str) -> &str {
+    &text[..text.floor_char_boundary(u16::MAX.into())]
+}
+
+fn len(capped: &str) -> u16 {
+    capped.len() as u16
+}
+
 impl Contents<'_> {
     /// A file with nothing in it yet.
     pub fn new(path: &str, lines: u32, doc: &str, flags: NodeFlags) -> Self {
@@ -63,13 +71,13 @@ impl Contents<'_> {
         let text = self.text.to_mut();
         let start = text.len() as u32;
         let [namespace, scoped, name, signature, doc] =
-            [symbol.namespace, symbol.scoped, symbol.name, symbol.signature, symbol.doc]
-                .map(|part| &part[..part.floor_char_boundary(u16::MAX.into())]);
+            [symbol.namespace, symbol.scoped, symbol.name, symbol.signature, symbol.doc].map(capped);
         let name_apart = !scoped.ends_with(name);
-        for part in [namespace, scoped, if name_apart { name } else { "" }, signature, doc] {
+        let cut = signature.split_once(name).filter(|(before, _)| before.len() + 1 < NAME_APART.into());
+        let (before, after) = cut.unwrap_or((signature, ""));
+        for part in [namespace, scoped, if name_apart { name } else { "" }, before, after, doc] {
             text.extend_from_slice(part.as_bytes());
         }
-        let len = |part: &str| u16_le::from(part.len() as u16);
         let earlier = self.rows.len() as u32;
         let parent = symbol.parent.map(|parent| parent.saturating_add(1)).filter(|&parent| parent < earlier);
         self.flags.to_mut().push(symbol.flags.bits().into());
@@ -81,12 +89,12 @@ impl Contents<'_> {
             line: symbol.line.into(),
             start_line: symbol.start_line.into(),
             end_line: symbol.end_line.into(),
-            namespace_len: len(namespace),
-            scoped_len: len(scoped),
-            name_len: len(name),
-            signature_len: len(signature),
-            doc_len: len(doc),
-            name_apart: name_apart.into(),
+            namespace_len: len(namespace).into(),
+            scoped_len: len(scoped).into(),
+            name_len: len(name).into(),
+            signature_len: (len(before) + len(after)).into(),
+            doc_len: len(doc).into(),
+            name_at: cut.map_or(0, |(before, _)| before.len() as u8 + 1) | if name_apart { NAME_APART } else { 0 },
             kind: symbol.kind as u8,
         });
     }
@@ -94,13 +102,18 @@ impl Contents<'_> {
     /// Adds an import. What it does not have is empty.
     pub fn push_import(&mut self, module: &str, name: &str, alias: &str, line: u32) {
         let text = self.text.to_mut();
-        let same_module = self.imports.last().map(|last| last.module).filter(|last| last.of(text) == module.as_bytes());
-        self.imports.to_mut().push(ImportRow {
-            module: same_module.unwrap_or_else(|| Run::of_text(text, module)),
-            name: Run::of_text(text, name),
-            alias: Run::of_text(text, alias),
+        let [module, name, alias] = [module, name, alias].map(capped);
+        let same_module = self.imports.last().filter(|last| last.parts(text)[0] == module).map(|last| last.module);
+        let row = ImportRow {
+            module: same_module.unwrap_or_else(|| Run::of_text(text, module).start),
+            name: Run::append(text, name.bytes().chain(alias.bytes())).start,
             line: line.into(),
-        });
+            module_len: len(module).into(),
+            name_len: len(name).into(),
+            alias_len: len(alias).into(),
+            unused: 0.into(),
+        };
+        self.imports.to_mut().push(row);
     }
 
     /// Gives back spare capacity, which adds up when every file's contents are held at once.

@@ -1,27 +1,39 @@
 //! Lays the edges out as compressed sparse rows, in both directions.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::folders::Folders;
 use super::{FileEntry, Numbering};
 use crate::edge::Label;
-use crate::rows::{Csr, GuestRow};
+use crate::rows::{Csr, GuestRow, LONG_LINE, Pair, SiteRow};
 use crate::{Confidence, Edge, EdgeFlags, EdgeKind, NodeId};
 
-/// An edge in its source's row. Of two that are the same, the one that is not lent sorts first.
+/// An edge as one integer, which sorts much faster and in the same order. From the highest bit:
+/// source (32), kind (8), line (32), destination (32), confidence (8), label (16).
+/// Of two that are the same, the one that is not lent comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Placed {
-    edge: Edge,
-    lent: bool,
-}
+struct Placed(u128);
 
 impl Placed {
+    #[inline]
+    fn new(edge: &Edge, lent: bool) -> Self {
+        let high = u128::from(edge.src.0) << 96 | (edge.kind as u128) << 88 | u128::from(edge.line) << 56;
+        Self(
+            high | u128::from(edge.dst.0) << 24 | (edge.confidence as u128) << 16 | u128::from(Label::of(edge, lent).0),
+        )
+    }
+
+    #[inline]
     fn structural(kind: EdgeKind, src: u32, dst: u32, line: u32) -> Self {
         let (src, dst) = (NodeId(src), NodeId(dst));
-        Self {
-            edge: Edge { src, dst, kind, line, confidence: Confidence::Structural, flags: EdgeFlags::empty() },
-            lent: true,
-        }
+        Self::new(&Edge { src, dst, kind, line, confidence: Confidence::Structural, flags: EdgeFlags::empty() }, true)
+    }
+
+    #[inline]
+    fn field(self, shift: u32) -> u32 {
+        (self.0 >> shift) as u32
     }
 }
 
@@ -34,25 +46,23 @@ pub(super) struct Adjacency {
 
 impl Adjacency {
     /// Takes the edges that resolving each file gave, and adds those of containment.
-    pub fn new(files: &[FileEntry], mut resolved: Vec<Vec<Edge>>, numbering: &Numbering, folders: &Folders) -> Self {
-        let guests: Vec<Vec<Edge>> =
-            resolved.par_iter_mut().enumerate().map(|(file, edges)| take_guests(edges, file, numbering)).collect();
-        let mut all_guests: Vec<Edge> = guests.concat();
-        all_guests.sort_unstable();
-
-        let rows_of = |(index, (file, edges)): (usize, (&FileEntry, Vec<Edge>))| {
-            let ids = numbering.nodes(index);
-            let [first, last] = [ids.start, ids.end].map(|id| all_guests.partition_point(|edge| edge.src.0 < id));
-            let defines = file.contents.rows.iter().zip(ids.clone()).skip(1).map(|(row, id)| {
-                let parent = ids.start.saturating_add(row.parent.to_native()).min(id - 1);
-                Placed::structural(EdgeKind::Defines, parent, id, row.line.to_native())
-            });
-            let own = edges.into_iter().map(|edge| Placed { edge, lent: false });
-            let lent = all_guests[first..last].iter().map(|&edge| Placed { edge, lent: true });
-            sorted(own.chain(defines).chain(lent).collect())
+    pub fn new(files: &[FileEntry], resolved: Vec<Vec<Edge>>, numbering: &Numbering, folders: &Folders) -> Self {
+        let place = |(index, (file, edges)): (usize, (&FileEntry, Vec<Edge>))| {
+            place(file, &edges, numbering.nodes(index), numbering.len())
         };
-        let mut rows: Vec<Vec<Placed>> = files.par_iter().zip(resolved).enumerate().map(rows_of).collect();
-        rows.push(sorted(contains(files, numbering, folders)));
+        let (mut rows, guests): (Vec<_>, Vec<Vec<Edge>>) =
+            files.par_iter().zip(resolved).enumerate().map(place).unzip();
+        let mut lent: Vec<Placed> = guests.iter().flatten().map(|edge| Placed::new(edge, true)).collect();
+        lent.par_sort_unstable();
+        rows.push(contains(files, numbering, folders));
+        rows.par_iter_mut().enumerate().for_each(|(index, row)| {
+            let ids = numbering.nodes(index);
+            let [first, last] = [ids.start, ids.end].map(|id| lent.partition_point(|edge| edge.field(96) < id));
+            row.extend(&lent[first..last]);
+            // The stable sort merges runs, and edges that are reused come as one.
+            row.sort();
+            row.dedup_by_key(|edge| edge.0 | u128::from(Label::LENT));
+        });
 
         let outgoing = outgoing(rows, numbering.len() as usize + folders.0.len());
         let guests = guests.iter().map(|edges| edges.iter().map(guest_row).collect()).collect();
@@ -60,26 +70,26 @@ impl Adjacency {
     }
 }
 
-/// Leaves in `edges` those from `file` itself, and gives the others.
-fn take_guests(edges: &mut Vec<Edge>, file: usize, numbering: &Numbering) -> Vec<Edge> {
-    let own = numbering.nodes(file);
-    edges.retain(|edge| edge.src.0 < numbering.len() && edge.dst.0 < numbering.len());
-    let mut guests: Vec<Edge> = edges.extract_if(.., |edge| !own.contains(&edge.src.0)).collect();
+/// The edges from the nodes `ids` of a file, and apart from them its guests.
+fn place(file: &FileEntry, edges: &[Edge], ids: Range<u32>, node_count: u32) -> (Vec<Placed>, Vec<Edge>) {
+    let mut own = Vec::with_capacity(edges.len() + ids.len());
+    own.extend(file.contents.rows.iter().zip(ids.clone()).skip(1).map(|(row, id)| {
+        let parent = ids.start.saturating_add(row.parent.to_native()).min(id - 1);
+        Placed::structural(EdgeKind::Defines, parent, id, row.line.to_native())
+    }));
+    own.sort_unstable();
+    let mut guests = Vec::new();
+    for edge in edges.iter().filter(|edge| edge.src.0 < node_count && edge.dst.0 < node_count) {
+        if ids.contains(&edge.src.0) { own.push(Placed::new(edge, false)) } else { guests.push(*edge) }
+    }
     guests.sort_unstable();
     guests.dedup();
-    guests
+    (own, guests)
 }
 
 fn guest_row(edge: &Edge) -> GuestRow {
     let label = u32::from(Label::of(edge, true).0);
     GuestRow { src: edge.src.0.into(), dst: edge.dst.0.into(), line: edge.line.into(), label: label.into() }
-}
-
-fn sorted(mut edges: Vec<Placed>) -> Vec<Placed> {
-    // The stable sort merges runs, and edges that are reused come sorted.
-    edges.sort();
-    edges.dedup_by_key(|placed| placed.edge);
-    edges
 }
 
 fn contains(files: &[FileEntry], numbering: &Numbering, folders: &Folders) -> Vec<Placed> {
@@ -95,14 +105,21 @@ fn outgoing(rows: Vec<Vec<Placed>>, nodes: usize) -> Csr {
     let mut csr = Csr {
         offsets: Vec::with_capacity(nodes + 1),
         nodes: Vec::with_capacity(edges),
-        lines: Vec::with_capacity(edges),
-        labels: Vec::with_capacity(edges),
+        sites: Vec::with_capacity(edges),
+        long_lines: Vec::new(),
     };
-    for Placed { edge, lent } in rows.into_iter().flatten() {
-        csr.offsets.resize(edge.src.index() + 1, (csr.nodes.len() as u32).into());
-        csr.nodes.push(edge.dst.0.into());
-        csr.lines.push(edge.line.into());
-        csr.labels.push(Label::of(&edge, lent).0.into());
+    for row in rows {
+        for edge in row {
+            let (at, src, line) = (csr.nodes.len() as u32, edge.field(96), edge.field(56));
+            while csr.offsets.len() <= src as usize {
+                csr.offsets.push(at.into());
+            }
+            if line >= LONG_LINE.into() {
+                csr.long_lines.push(Pair::new(at, line));
+            }
+            csr.nodes.push(edge.field(24).into());
+            csr.sites.push(SiteRow { line: (line.min(LONG_LINE.into()) as u16).into(), label: (edge.0 as u16).into() });
+        }
     }
     csr.offsets.resize(nodes + 1, (edges as u32).into());
     csr
@@ -117,36 +134,34 @@ fn reversed(outgoing: &Csr) -> Csr {
     let mut incoming = Csr {
         offsets: next.iter().map(|&start| start.into()).collect(),
         nodes: vec![0.into(); edges],
-        lines: vec![0.into(); edges],
-        labels: vec![0.into(); edges],
+        sites: vec![SiteRow::default(); edges],
+        long_lines: Vec::new(),
     };
     for src in 0..next.len() as u32 - 1 {
         for from in outgoing.row(src) {
-            let next = &mut next[outgoing.nodes[from].to_native() as usize];
-            let to = *next as usize;
+            let (next, site) = (&mut next[outgoing.nodes[from].to_native() as usize], outgoing.sites[from]);
+            incoming.nodes[*next as usize] = src.into();
+            incoming.sites[*next as usize] = site;
+            if site.line == LONG_LINE {
+                incoming.long_lines.push(Pair::new(*next, site.line(from, &outgoing.long_lines)));
+            }
             *next += 1;
-            incoming.nodes[to] = src.into();
-            incoming.lines[to] = outgoing.lines[from];
-            incoming.labels[to] = outgoing.labels[from];
         }
     }
+    incoming.long_lines.sort_unstable();
     incoming
 }
 
 impl Csr {
-    fn row(&self, node: u32) -> std::ops::Range<usize> {
-        let [start, end] = [node, node + 1].map(|node| self.offsets[node as usize].to_native() as usize);
-        start..end
+    #[inline]
+    fn row(&self, node: u32) -> Range<usize> {
+        self.offsets[node as usize].to_native() as usize..self.offsets[node as usize + 1].to_native() as usize
     }
 
-    /// The edges to `dst`, if these are the incoming rows.
+    /// The edges to `dst`, without their lines, if these are the incoming rows.
+    #[inline]
     pub(super) fn edges_to(&self, dst: u32) -> impl Iterator<Item = Edge> {
-        self.row(dst).filter_map(move |at| {
-            Label(self.labels[at].to_native()).edge(
-                NodeId(self.nodes[at].to_native()),
-                NodeId(dst),
-                self.lines[at].to_native(),
-            )
-        })
+        let row = self.nodes[self.row(dst)].iter().zip(&self.sites[self.row(dst)]);
+        row.filter_map(move |(src, site)| Label(site.label.to_native()).edge(NodeId(src.to_native()), NodeId(dst), 0))
     }
 }

@@ -184,6 +184,6 @@ macro_rules! size_of_tables {
 
 size_of_tables! {
     NodeTables: nodes, own_flags, traits, uids, imports, import_targets, files, folders, strings, places, skipped, project_files, chunk_files;
-    Csr: offsets, nodes, lines, labels;
-    UseTables: unresolved, mentions, publishers, depends, guests, hosts;
+    Csr: offsets, nodes, sites, long_lines;
+    UseTables: unresolved_names, unresolved, mentions, publishers, depends, guests, hosts;
 }

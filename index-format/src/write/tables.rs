@@ -7,28 +7,26 @@ use super::{Draft, FileEntry, FileLinks, Multimap, Numbering};
 use crate::container::{Section, Sections};
 use crate::names::{base_name, module_name, place_key};
 use crate::rows::{
-    FileRow, FolderRow, GuestRow, NONE, NodeRow, NodeTables, OtherFileRow, Pair, Run, TraitRow, UseTables,
+    FileRow, FolderRow, GuestRow, NONE, NodeRow, NodeTables, OtherFileRow, Pair, Run, TraitRow, UnresolvedNameRow,
+    UnresolvedRow, UseTables,
 };
-use crate::{ContentHash, NodeKind, Uid};
+use crate::{ContentHash, NodeId, NodeKind, Uid, Unresolved};
 
 impl<'a> Draft<'a> {
     /// Everything but the edges and what is counted from them.
     pub(super) fn into_tables(
-        mut self,
+        self,
         numbering: &Numbering,
         folders: &Folders,
         sections: &mut Sections<'a>,
     ) -> (NodeTables, UseTables) {
-        // The stable sort merges runs, and after an edit nearly all the uses are one run.
-        self.unresolved.sort();
-        self.unresolved.dedup();
         let mut uses = UseTables {
-            unresolved: self.unresolved.into_iter().map(Into::into).collect(),
             mentions: self.mentions.0,
             publishers: self.publishers.0,
             depends: Vec::with_capacity(self.links.iter().map(|links| links.depends.len()).sum()),
             ..UseTables::default()
         };
+        uses.add_unresolved(self.unresolved);
         let mut tables = NodeTables::with_capacity(numbering.len() as usize + folders.0.len());
         for (file, links) in self.files.iter().zip(self.links) {
             let row = FileRow {
@@ -55,6 +53,23 @@ impl<'a> Draft<'a> {
     }
 }
 
+impl UseTables {
+    fn add_unresolved(&mut self, mut sites: Vec<Unresolved>) {
+        // The stable sort merges runs, and after an edit nearly all the uses are one run.
+        sites.sort();
+        sites.dedup();
+        self.unresolved.reserve_exact(sites.len());
+        for same in sites.chunk_by(|a, b| a.name == b.name) {
+            let rows = same.iter().map(|site| UnresolvedRow {
+                within: site.within.0.into(),
+                site: (site.line << 1 | u32::from(site.is_call)).into(),
+            });
+            self.unresolved_names
+                .push(UnresolvedNameRow { name: same[0].name.into(), sites: Run::append(&mut self.unresolved, rows) });
+        }
+    }
+}
+
 impl NodeTables {
     fn with_capacity(nodes: usize) -> Self {
         Self {
@@ -75,8 +90,7 @@ impl NodeTables {
         });
         self.traits.extend(traits);
         self.own_flags.extend_from_slice(&contents.flags);
-        let target =
-            |import| links.import_targets.get(import).copied().flatten().map_or(NONE, |node: crate::NodeId| node.0);
+        let target = |import| links.import_targets.get(import).copied().flatten().map_or(NONE, |node: NodeId| node.0);
         self.import_targets.extend((0..contents.imports.len()).map(target).map(u32_le::from));
         if !links.module.is_empty() {
             self.places.push(Pair::new(place_key(module_name(&links.module)), self.nodes.len() as u32));

@@ -21,7 +21,7 @@ fn a_node_has_its_names_and_parents() {
     let snapshot = snapshot();
     let save = snapshot.node(SAVE);
     assert_eq!(
-        [save.name(), save.signature(), save.doc(), save.lang()],
+        [save.name(), &save.signature(), save.doc(), save.lang()],
         ["save", "def save(self)", "Stores the row.", "python"]
     );
     assert_eq!([save.qname(), save.fqn()], ["shop/db/models.py:User.save", "shop.db.orm.User.save"]);
@@ -54,6 +54,13 @@ fn edges_go_both_ways_without_repeats() {
     assert_eq!(snapshot.outgoing(MAIN).collect::<Vec<_>>(), [call]);
     let into: Vec<_> = snapshot.incoming(SAVE).map(|edge| (edge.src, edge.kind)).collect();
     assert_eq!(into, [(MAIN, EdgeKind::Calls), (USER, EdgeKind::Defines), (HASH_PASSWORD, EdgeKind::Calls)]);
+}
+
+#[test]
+fn a_line_past_sixteen_bits_is_kept() {
+    let snapshot = snapshot();
+    assert_eq!(snapshot.outgoing(HASH_PASSWORD).map(|edge| edge.line).collect::<Vec<_>>(), [70_000]);
+    assert_eq!(snapshot.incoming(SAVE).map(|edge| edge.line).collect::<Vec<_>>(), [4, 4, 70_000]);
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn links() -> Vec<FileLinks<'static>> {
         depends: vec![5, 8],
         ..FileLinks::default()
     };
-    let edges = vec![edge(SAVE, EdgeKind::Calls, HASH_PASSWORD, 5), edge(HASH_PASSWORD, EdgeKind::Calls, SAVE, 13)];
+    let edges = vec![edge(SAVE, EdgeKind::Calls, HASH_PASSWORD, 5), edge(HASH_PASSWORD, EdgeKind::Calls, SAVE, 70_000)];
     let models = FileLinks { module: "shop.db.orm".into(), edges, ..FileLinks::default() };
     vec![main, models, FileLinks::default()]
 }

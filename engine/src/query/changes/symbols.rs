@@ -59,7 +59,7 @@ fn in_file(view: &View, old: &Snapshot, edit: &Edit) -> Vec<Changed> {
         if was.body_hash() == node.body_hash() {
             continue;
         }
-        if has_parameters(node) && squeezed(was.signature()) != squeezed(node.signature()) {
+        if has_parameters(node) && squeezed(&was.signature()) != squeezed(&node.signature()) {
             let old_signature = Some(was.signature().to_owned());
             changed.push(Changed { symbol: Row::signed(node), old_signature, ..Changed::new(node, Change::Signature) });
         } else if new_side.as_ref().is_none_or(|new_side| !only_members_differ((&old_side, was), (new_side, node))) {

@@ -148,7 +148,7 @@ fn outline(node: Node, top: &[(u32, &str)], members: &[Node], bytes: usize, word
     }
     let entry = |member: &Node| match (member.kind().is_symbol(), member.path() == node.path()) {
         (true, true) => {
-            format!("{}\t  {}\n", member.line(), abridged(member.signature(), MAX_OUTLINED_SIGNATURE_BYTES))
+            format!("{}\t  {}\n", member.line(), abridged(&member.signature(), MAX_OUTLINED_SIGNATURE_BYTES))
         }
         (true, false) => format!("\t  {}:{} {}\n", member.path(), member.line(), member.name()),
         (false, _) => format!("\t  {}\n", member.path()),

@@ -302,7 +302,7 @@ impl Neighbour {
     fn signed(node: Node) -> Self {
         let mut row = Row::new(node);
         if !node.is_test() && node.kind() != NodeKind::Constant {
-            row.signature = abridged(node.signature(), MAX_SIGNATURE_BYTES);
+            row.signature = abridged(&node.signature(), MAX_SIGNATURE_BYTES);
         }
         Self(row)
     }

@@ -118,7 +118,7 @@ impl Table for Nodes {
             "line" => node.line().into(),
             "end_line" => node.end_line().into(),
             "lang" => text_or_null(node.lang()),
-            "signature" => text_or_null(node.signature()),
+            "signature" => Some(node.signature()).filter(|text| !text.is_empty()).map_or(Null, Into::into),
             "uid" => node.uid().to_string().into(),
             "fqn" => Some(node.fqn()).filter(|fqn| !fqn.is_empty()).map_or(Null, Into::into),
             "doc" => text_or_null(node.doc()),
