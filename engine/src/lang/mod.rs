@@ -2,6 +2,7 @@
 
 mod ecmascript;
 mod go;
+mod jvm;
 mod lua;
 mod python;
 mod ruby;
@@ -64,6 +65,7 @@ macro_rules! languages {
 
 languages! {
     Python => python::PYTHON,
+    Java => jvm::java::JAVA,
     JavaScript => ecmascript::JAVASCRIPT,
     TypeScript => ecmascript::TYPESCRIPT,
     Tsx => ecmascript::TSX,

@@ -1,0 +1,56 @@
+//! The languages of the JVM, which share their packages, their classes and the JDK's stubs.
+
+mod conversions;
+pub mod java;
+mod rules;
+mod shapes;
+
+use super::is_under;
+use crate::facts::{Name, Space};
+use crate::resolve::Semantics;
+
+const FAMILY: Name = Name::fixed("jvm");
+
+const SEMANTICS: Semantics = Semantics { root_class: Name::fixed("Object"), ..Semantics::STATIC };
+
+/// A class's name is also a value: the holder of its static members.
+const CLASS: Space = Space::TYPE.union(Space::VALUE);
+
+/// `ToolsKt` is the class that Kotlin makes of the top-level functions of `Tools.kt`. It stands for its package.
+const FILE_CLASS_SUFFIX: &str = "Kt";
+
+/// Codes of [`crate::facts::Expr::Operator`].
+mod operator {
+    /// Operands: the two sides of an arithmetic operator or a concatenation.
+    pub const ARITHMETIC: u8 = 0;
+    /// Operands: a nested type, and the name that it goes by if it is a library's.
+    pub const NESTED: u8 = 1;
+}
+
+/// Maven, Gradle and sbt keep tests in a source set: `src/test`, `src/androidTest`, `src/it`. Below a
+/// source set, folders are packages, and a package called `test` is as much production code as any.
+fn is_test_path(path: &str) -> bool {
+    let is_test_set = |set: &str| {
+        matches!(set, "test" | "tests" | "it" | "testFixtures") || set.ends_with("Test") || set.ends_with("-test")
+    };
+    let mut folders = path.split('/').rev().skip(1).collect::<Vec<_>>().into_iter().rev();
+    let before_sources = folders.by_ref().take_while(|&folder| folder != "src").any(is_test_set);
+    before_sources || folders.next().is_some_and(is_test_set) || is_under(path, &["javatests"])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_test_path;
+
+    #[test]
+    fn tests_are_known_by_their_source_set() {
+        for path in
+            ["core/src/test/java/a/B.java", "src/commonTest/kotlin/B.kt", "test/B.scala", "app/test/src/B.scala"]
+        {
+            assert!(is_test_path(path), "{path}");
+        }
+        for path in ["src/main/java/org/test/B.java", "src/B.kt", "Test.java"] {
+            assert!(!is_test_path(path), "{path}");
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! How the JVM's languages find packages, and the few evaluations that are their own.
+
+use super::{CLASS, FILE_CLASS_SUFFIX, conversions, operator};
+use crate::facts::{Expr, ExprId, FileId, Name, Space};
+use crate::resolve::{Eval, Fit, Rules, Typed, Value, ValueId, Values};
+
+pub struct Jvm;
+
+/// The package or the class that a full name stands for, if the project or the stubs have it.
+fn qualified(eval: &mut Eval, from: FileId, dotted: &str) -> Option<ValueId> {
+    let mut found = eval.namespace(from, Name::NONE)?;
+    for segment in dotted.split('.') {
+        let name = Name::of(segment);
+        // Asking for the package first keeps the result from resting on a class that is not there.
+        found = match inner_package(eval, found, name) {
+            Some(package) if segment.starts_with(char::is_lowercase) => package,
+            package => match eval.member(from, found, name, Space::VALUE) {
+                member if member.via.is_empty() && segment.ends_with(FILE_CLASS_SUFFIX) => found,
+                member if member.via.is_empty() => package?,
+                member => member.value,
+            },
+        };
+    }
+    Some(found)
+}
+
+fn inner_package(eval: &mut Eval, outer: ValueId, name: Name) -> Option<ValueId> {
+    let Value::Namespace { path, home } = *eval.get(outer) else { return None };
+    eval.namespace(home, path.join(name))
+}
+
+/// The files of a package that hold what the file being resolved takes from it by bare name.
+fn files_used_from(eval: &mut Eval, package: Name) -> Vec<FileId> {
+    let (file, mut files) = (eval.file(), Vec::new());
+    for (index, &expr) in eval.own_facts().exprs.iter().enumerate() {
+        let Expr::Name { name, space, .. } = expr else { continue };
+        if let Some(offered) = eval.in_namespace(file, package, name, space) {
+            let used = eval.eval(file, ExprId::at(index)).via;
+            files.extend(offered.via.iter().filter(|def| used.contains(def)).map(|def| def.file));
+        }
+    }
+    files.sort_unstable();
+    files.dedup();
+    files
+}
+
+impl Rules for Jvm {
+    fn find_module(&self, eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
+        qualified(eval, from, specifier).unwrap_or_else(|| eval.intern(Value::External(Name::of(specifier))))
+    }
+
+    fn imported_files(&self, eval: &mut Eval, module: ValueId, item: &Typed) -> Option<Vec<FileId>> {
+        match *eval.get(module) {
+            Value::Namespace { path, .. } if item.value == ValueId::NOTHING && item.via.is_empty() => {
+                Some(files_used_from(eval, path))
+            }
+            Value::Type(holder) => Some(vec![eval.class_of(holder)?.file]),
+            _ => Some(vec![eval.class_of(module)?.file]),
+        }
+    }
+
+    /// The first segment of a full name.
+    fn undefined(&self, eval: &mut Eval, file: FileId, name: Name, space: Space) -> Option<Typed> {
+        space.intersects(CLASS).then(|| eval.namespace(file, Name::NONE.join(name)))?.map(Typed::of)
+    }
+
+    fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, space: Space) -> Option<Typed> {
+        space.intersects(CLASS).then(|| inner_package(eval, object, name))?.map(Typed::of)
+    }
+
+    /// Production code is compiled without the tests.
+    fn visible_files(&self, eval: &mut Eval, from: FileId, _: Name, files: &mut Vec<FileId>) {
+        if files.len() > 1 && !eval.is_test(from) && files.iter().any(|&file| !eval.is_test(file)) {
+            files.retain(|&file| !eval.is_test(file));
+        }
+    }
+
+    fn conversion(&self, eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Option<Fit> {
+        conversions::conversion(eval, argument, parameter)
+    }
+
+    fn operator(&self, eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Typed {
+        match (code, operands) {
+            (operator::ARITHMETIC, _) => {
+                let operands: Values = operands.iter().map(|&operand| eval.value(file, operand)).collect();
+                Typed::of(conversions::arithmetic(eval, &operands))
+            }
+            (operator::NESTED, &[member, foreign]) => match eval.eval(file, member) {
+                member if matches!(eval.get(member.value), Value::External(_)) => {
+                    Typed { value: eval.value(file, foreign), ..member }
+                }
+                member => member,
+            },
+            _ => Typed::of(ValueId::UNKNOWN),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What the walks of Java, Kotlin and Scala build in the same way.
+
+use kenning_index_format::{NodeFlags, NodeKind};
+
+use super::operator;
+use crate::extract::{Definition, Node, Outer, Walker};
+use crate::facts::{Bind, Expr, ExprId, Name, Space, SymbolId, Takes, VariableId};
+
+pub const METHOD: Bind = Bind::DEFINITION.union(Bind::OVERLOAD);
+pub const IMPORT: Bind = METHOD.union(Bind::UNEXPORTED);
+
+/// Annotations that speak to the compiler or to a checker, and register nothing.
+const PLAIN_ANNOTATIONS: &[&str] = &[
+    "Override",
+    "Deprecated",
+    "deprecated",
+    "SuppressWarnings",
+    "Suppress",
+    "SafeVarargs",
+    "FunctionalInterface",
+    "Nullable",
+    "NonNull",
+    "Nonnull",
+    "NotNull",
+    "CheckReturnValue",
+    "CanIgnoreReturnValue",
+    "VisibleForTesting",
+    "JvmStatic",
+    "JvmField",
+    "JvmName",
+    "JvmOverloads",
+    "Throws",
+    "OptIn",
+    "inline",
+    "tailrec",
+    "throws",
+];
+
+const TEST_ANNOTATIONS: &[&str] =
+    &["Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"];
+
+/// Methods that the runtime finds by name.
+const HOOKS: &[&str] = &[
+    "equals",
+    "hashCode",
+    "toString",
+    "finalize",
+    "readObject",
+    "writeObject",
+    "readResolve",
+    "writeReplace",
+    "serialVersionUID",
+];
+
+/// What a definition's name and the simple names of its annotations say of it.
+pub fn flags_of<'t>(name: &str, annotations: impl Iterator<Item = &'t str>) -> NodeFlags {
+    let mut flags = if HOOKS.contains(&name) { NodeFlags::IMPLICIT } else { NodeFlags::empty() };
+    for annotation in annotations.filter(|annotation| !PLAIN_ANNOTATIONS.contains(annotation)) {
+        flags |= NodeFlags::DECORATED;
+        if TEST_ANNOTATIONS.contains(&annotation) {
+            flags |= NodeFlags::TEST | NodeFlags::TEST_CASE;
+        }
+    }
+    flags
+}
+
+/// Defines the class that `node` writes without a name. It is used where it stands.
+pub fn define_anonymous(w: &mut Walker, node: Node, body: Option<Node>) -> SymbolId {
+    let at = node.parts().next().unwrap_or(node);
+    w.define(Definition {
+        name: "<anonymous>",
+        body,
+        flags: NodeFlags::IMPLICIT,
+        ..Definition::new(NodeKind::Class, at, node)
+    })
+}
+
+/// Enters a class that has no name of its own, so that its members are named after its owner.
+pub fn enter_unnamed_class(w: &mut Walker, symbol: SymbolId) -> Outer {
+    let shown = w.shown(symbol);
+    let scoped = shown.scoped.clone();
+    shown.scoped.truncate(scoped.len().saturating_sub(shown.name.len() + 1));
+    let outer = w.enter_class(symbol, Name::NONE);
+    w.shown(symbol).scoped = scoped;
+    outer
+}
+
+pub fn instance_of(w: &mut Walker, class: SymbolId) -> ExprId {
+    let class = w.add(Expr::Symbol(class));
+    w.instance(class)
+}
+
+/// A function that the compiler writes, with parameters of these types, or a value of a function type.
+pub fn synthetic_function(w: &mut Walker, types: &[ExprId], takes: Takes, result: ExprId) -> ExprId {
+    let (signature, outer) = w.enter_function(None);
+    types.iter().for_each(|&ty| _ = w.parameter(Name::NONE, Some(ty), takes, ""));
+    w.returns(result);
+    w.leave(outer);
+    w.add(Expr::Function(signature))
+}
+
+pub fn bind_synthetic_method(w: &mut Walker, name: &str, types: &[ExprId], result: ExprId) {
+    let function = synthetic_function(w, types, Takes::empty(), result);
+    w.bind(Name::of(name), function, Space::FUNCTION, METHOD);
+}
+
+/// The members that every enum has, bound in the enum that the walk is in.
+pub fn bind_enum_members(w: &mut Walker, class: SymbolId) {
+    let (entry, text) = (instance_of(w, class), w.builtin("String"));
+    let all = w.literal("Array", &[entry]);
+    bind_synthetic_method(w, "values", &[], all);
+    bind_synthetic_method(w, "valueOf", &[text], entry);
+}
+
+/// Declares a type parameter in the current block, and gives it also as a type.
+pub fn declare_type_variable(w: &mut Walker, name: &str) -> (VariableId, ExprId) {
+    let variable = w.type_variable(Name::of(name));
+    let ty = w.add(Expr::Variable(variable));
+    w.bind(Name::of(name), ty, Space::TYPE, Bind::DEFINITION);
+    (variable, ty)
+}
+
+/// A wildcard as a type argument: it leaves the type parameter standing for its own bound.
+pub fn any_type_argument(w: &mut Walker) -> ExprId {
+    w.add(Expr::Named { name: Name::NONE, value: ExprId::UNKNOWN })
+}
+
+/// A number, by its spelling.
+pub fn number(w: &mut Walker, text: &str, is_integer: bool) -> ExprId {
+    let primitive = match (is_integer, text.bytes().last()) {
+        (true, Some(b'l' | b'L')) => "long",
+        (true, _) => "int",
+        (false, Some(b'f' | b'F')) => "float",
+        (false, _) => "double",
+    };
+    w.literal(primitive, &[])
+}
+
+pub fn string(w: &mut Walker, node: Node) -> ExprId {
+    w.mention(node.text().trim_matches('"'));
+    w.literal("String", &[])
+}
+
+/// The type `member`, written `outer.name`. Libraries' types are known by simple name, which would not
+/// tell `Reader.Option` from `Writer.Option`.
+pub fn nested_type(w: &mut Walker, member: ExprId, outer: &str, name: &str) -> ExprId {
+    if !outer.starts_with(char::is_uppercase) {
+        return member;
+    }
+    let foreign = w.add(Expr::Builtin(Name::path([outer, name])));
+    w.operator(operator::NESTED, &[member, foreign])
+}
+
+/// What a loop over a collection or an array goes through.
+pub fn element(w: &mut Walker, collection: ExprId) -> ExprId {
+    let iterator = w.invoke(collection, "iterator", &[]);
+    w.invoke(iterator, "next", &[])
+}
