@@ -1,5 +1,7 @@
 //! The part of the walker that builds expressions and notes where they are used.
 
+use smallvec::SmallVec;
+
 use super::{Node, Walker};
 use crate::facts::{Expr, ExprId, List, Name, ScopeId, Space, SpecifierId, Use, UseKind};
 
@@ -112,7 +114,7 @@ impl Walker {
         let mut waiting = Vec::new();
         for (index, &arg) in args.iter().enumerate() {
             let arg = if let Expr::Named { value, .. } = self.get(arg) { value } else { arg };
-            if matches!(self.get(arg), Expr::Function(_) | Expr::Object(_)) || self.expectations(arg).next().is_some() {
+            if self.is_expectant(arg) || self.expectations(arg).next().is_some() {
                 waiting.push((arg, self.add(Expr::Expected { call, index: index as u32, result: ExprId::UNKNOWN })));
             }
         }
@@ -125,10 +127,24 @@ impl Walker {
         (of.index() + 1..self.facts.exprs.len()).take_while(is_its)
     }
 
+    /// Whether a value gains from knowing the type that is expected of it.
+    fn is_expectant(&self, value: ExprId) -> bool {
+        let is_literal = |&one: &ExprId| matches!(self.get(one), Expr::Function(_) | Expr::Object(_));
+        self.alternatives(value).iter().any(is_literal)
+    }
+
+    /// The arms of a conditional expression, or else the value alone.
+    fn alternatives(&self, value: ExprId) -> SmallVec<[ExprId; 2]> {
+        match self.get(value) {
+            Expr::Inferred(inner) if let Expr::Union(arms) = self.get(inner) => self.items(arms).into(),
+            _ => SmallVec::from_slice(&[value]),
+        }
+    }
+
     /// Types the parameters of a lambda, or of the lambdas in an object literal, by a value of the
     /// type that is expected of it. Calls do this for their arguments.
     pub fn expect(&mut self, value: ExprId, expected: ExprId) {
-        self.expect_within(value, expected, MAX_EXPECTATION_DEPTH);
+        self.alternatives(value).into_iter().for_each(|one| self.expect_within(one, expected, MAX_EXPECTATION_DEPTH));
     }
 
     fn expect_within(&mut self, value: ExprId, expected: ExprId, depth: u32) {
@@ -152,9 +168,9 @@ impl Walker {
     }
 
     fn expectant_members(&self, scope: ScopeId) -> Vec<(Name, ExprId)> {
-        // Scopes are numbered as they are entered, so the members come after every older scope's names.
-        let since = self.bindings.iter().rev().map(|draft| draft.binding).take_while(|binding| binding.scope >= scope);
-        since
+        self.bindings[self.scopes[scope.index()].first_binding..]
+            .iter()
+            .map(|draft| draft.binding)
             .filter(|binding| binding.scope == scope)
             .filter(|binding| matches!(self.get(binding.value), Expr::Function(_) | Expr::Object(_)))
             .map(|binding| (binding.name, binding.value))

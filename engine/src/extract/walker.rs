@@ -55,6 +55,8 @@ pub(super) struct DraftScope {
     pub region: RegionId,
     /// The body of a function, which runs later than the code around it.
     pub is_function: bool,
+    /// How many bindings the file had when the scope was entered.
+    pub first_binding: usize,
 }
 
 /// Facts in the making. Until they are linked, their scopes and expressions still include locals.
@@ -114,7 +116,7 @@ impl Walker {
                 namespace: 0,
             },
             regions: Regions::default(),
-            scopes: vec![DraftScope { owner: None, region: RegionId::ROOT, is_function: false }],
+            scopes: vec![DraftScope { owner: None, region: RegionId::ROOT, is_function: false, first_binding: 0 }],
             bindings: Vec::new(),
             bound: FxHashMap::default(),
             reads: Vec::new(),
@@ -208,7 +210,12 @@ impl Walker {
         self.here.scope = ScopeId::at(self.scopes.len());
         let parent = Some(outer.0.scope);
         self.facts.scopes.push(Scope { anchor: Anchor::UNSET, kind, parent, bases: Vec::new(), wildcards: Vec::new() });
-        self.scopes.push(DraftScope { owner: self.symbol(), region: self.here.region, is_function: false });
+        self.scopes.push(DraftScope {
+            owner: self.symbol(),
+            region: self.here.region,
+            is_function: false,
+            first_binding: self.bindings.len(),
+        });
         outer
     }
 

@@ -419,8 +419,10 @@ impl<'w> Eval<'w> {
             let (returned, result) = (self.value(callee.file, returns), self.value(file, result));
             self.unify(returned, result, &mut env);
         }
+        // A type argument that is written out says more than its parameter's bound.
+        let written = self.substitute(declared, &callee.env);
         let bound = self.bound_of(declared);
-        self.substitute(if bound.is_known() { bound } else { declared }, &env)
+        self.substitute(if bound.is_known() && written == declared { bound } else { declared }, &env)
     }
 
     /// Whether what a lambda of the `declared` type takes rests on type parameters that `env` leaves open.
