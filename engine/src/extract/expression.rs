@@ -34,7 +34,12 @@ impl Walker {
 
     /// Notes a REFERENCES edge to whatever symbol `expr` stands for.
     pub fn reference(&mut self, expr: ExprId, at: Node) -> ExprId {
-        self.facts.uses.push(Use { expr, kind: UseKind::Reference, within: self.symbol(), line: at.line() });
+        self.reference_on(expr, at.line())
+    }
+
+    /// The same for a name that is no node of the tree.
+    pub fn reference_on(&mut self, expr: ExprId, line: u32) -> ExprId {
+        self.facts.uses.push(Use { expr, kind: UseKind::Reference, within: self.symbol(), line });
         expr
     }
 

@@ -25,7 +25,7 @@ pub struct Grammar {
 
 struct Tables {
     language: tree_sitter::Language,
-    /// By kind id; the last stands for errors.
+    /// By kind id; the last two stand for asides and errors.
     kinds: Vec<Kind>,
     fields: Vec<String>,
 }
@@ -68,10 +68,11 @@ impl Grammar {
                 };
                 Kind { name: name.to_owned(), role }
             };
+            let aside = Kind { name: "ASIDE".to_owned(), role: Role::Token };
             let error = Kind { name: "ERROR".to_owned(), role: Role::Named };
             let field = |id: usize| language.field_name_for_id(id as u16).unwrap_or_default().to_owned();
             Tables {
-                kinds: (0..language.node_kind_count()).map(kind).chain([error]).collect(),
+                kinds: (0..language.node_kind_count()).map(kind).chain([aside, error]).collect(),
                 fields: (0..=language.field_count()).map(field).collect(),
                 language,
             }
@@ -100,14 +101,21 @@ pub struct Tree<'s> {
 }
 
 impl<'s> Tree<'s> {
-    /// Parses `parsed`, which is `text` or a rewriting of it that moves no byte.
+    /// Parses `parsed`, which is `text` or a rewriting of it that moves no byte. What the rewriting
+    /// turns into a comment, so that the parser takes it anywhere, is a token of the kind `ASIDE`.
     pub fn parse(text: &'s str, parsed: &[u8], grammar: &'static Grammar) -> Result<Self, Refusal> {
         let tables = grammar.tables();
         let tree = run_parser(parsed, &tables.language)?;
+        let mut nodes = flatten(&tree, tables)?;
+        if !std::ptr::eq(parsed, text.as_bytes()) {
+            let is_rewritten = |at: u32| parsed.get(at as usize) != text.as_bytes().get(at as usize);
+            let comments = nodes.iter_mut().filter(|raw| tables.kinds[usize::from(raw.kind)].role == Role::Comment);
+            comments.filter(|raw| is_rewritten(raw.start)).for_each(|raw| raw.kind = tables.kinds.len() as u16 - 2);
+        }
         Ok(Self {
             text,
             tables,
-            nodes: flatten(&tree, tables)?,
+            nodes,
             newlines: memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect(),
             first_line: 1,
             has_errors: tree.root_node().has_error(),
@@ -253,6 +261,11 @@ impl<'t> Node<'t> {
 
     pub fn line(self) -> u32 {
         self.tree.line_at(self.range().start)
+    }
+
+    /// The line of any byte of the file.
+    pub fn line_at(self, byte: usize) -> u32 {
+        self.tree.line_at(byte)
     }
 
     /// The last line that holds any of its text.

@@ -109,6 +109,8 @@ bitflags! {
         const INSTANCE_ONLY = 1 << 8;
         /// A member that neither overrides nor is overridden.
         const FINAL = 1 << 9;
+        /// Compiled in some configurations only, so that another definition may stand in for it.
+        const CONDITIONAL = 1 << 10;
         /// A wildcard that leaves out the namespaces inside its source.
         const SHALLOW = 1 << 15;
     }

@@ -128,6 +128,10 @@ impl Eval<'_> {
             Value::Variable(..) | Value::Unknown => ValueId::UNKNOWN,
             Value::Function(_) => self.intern(Value::External(Name::CALL)),
             Value::Union(_) => self.map(value, Self::erased),
+            Value::Tuple(items) => {
+                let items = items.clone().into_iter().map(|item| self.erased(item)).collect();
+                self.intern(Value::Tuple(items))
+            }
             _ => self.head(value),
         }
     }

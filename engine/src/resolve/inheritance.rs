@@ -4,7 +4,7 @@ use kenning_index_format::{Confidence, EdgeKind, NodeFlags};
 
 use super::edges::confidence;
 use super::{Callee, Def, Env, Eval, Overloading, Place, Value, ValueId};
-use crate::facts::{Base, BaseKind, Bind, Expr, FileId, Name, ScopeId, ScopeKind};
+use crate::facts::{Base, BaseKind, Bind, Binding, Expr, FileId, Name, ScopeId, ScopeKind};
 
 /// A function or a property of a class.
 struct Method {
@@ -101,8 +101,14 @@ impl Eval<'_> {
     /// The methods that one ancestor declares under a name.
     fn declared_methods(&mut self, ancestor: ValueId, name: Name) -> Vec<Method> {
         let mut methods = Vec::new();
-        for part in self.parts(ancestor).iter() {
+        let parts = self.parts(ancestor);
+        // A method that is defined outside its class is final if its prototype says so.
+        let declared = parts.first().map_or(&[][..], |body| self.bindings_in(body.file, body.scope, name));
+        let is_sealed = |binding: &Binding| binding.flags.contains(Bind::FINAL | Bind::OVERLOAD);
+        let is_final = !declared.is_empty() && declared.iter().all(is_sealed);
+        for part in parts.iter() {
             for mut method in self.methods_in(part.file, part.scope, name, ancestor) {
+                method.side.set(Bind::FINAL, is_final || method.side.contains(Bind::FINAL));
                 let env = self.env_of(ancestor);
                 method.callee.env =
                     part.env.iter().map(|&(from, to)| (from, self.substitute(to, &env))).chain(env.clone()).collect();

@@ -31,6 +31,7 @@ pub use eval::Eval;
 pub use fit::Fit;
 pub use hierarchy::{ANY_TYPE, Part};
 pub use layout::{changed_layout, file_name, folder_of, join_path, shared_folders};
+pub use names::Global;
 pub use rules::{Linearization, Overloading, Rules, Semantics};
 pub use value::{Callee, Def, Env, Typed, Value, ValueId, Values};
 

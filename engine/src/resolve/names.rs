@@ -29,6 +29,15 @@ impl Wanted {
     }
 }
 
+/// A name in the namespace `path`, as the file `home` seeks it.
+#[derive(Clone, Copy)]
+pub struct Global {
+    pub home: FileId,
+    pub path: Name,
+    pub name: Name,
+    pub space: Space,
+}
+
 type Visited = FxHashSet<(FileId, ScopeId)>;
 
 impl Eval<'_> {
@@ -111,25 +120,36 @@ impl Eval<'_> {
                 (self.is_library(file), file != home, Reverse(shared_folders(here, self.path(file))))
             });
         }
-        if !files.is_empty() {
-            self.rules(home).visible_files(self, home, name, &mut files);
-        }
-        let wanted = Wanted { name, space, except: Bind::UNEXPORTED };
-        let mut found = Vec::new();
-        for file in files.into_iter().take(MAX_OVERLOADING_FILES) {
-            let mut bindings: Vec<&Binding> = self.bindings_named(file, name).iter().collect();
-            bindings.retain(|binding| {
-                wanted.admits(binding) && self.scope(file, binding.scope).kind == ScopeKind::Namespace(path)
-            });
-            found.extend(self.combine(file, bindings.iter().copied(), space));
-            if !found.is_empty() && bindings.iter().any(|binding| !binding.flags.contains(Bind::OVERLOAD)) {
-                break;
-            }
-        }
-        self.overloaded(found).or_else(|| {
+        let global = Global { home, path, name, space };
+        let found = if files.is_empty() { None } else { self.rules(home).choose_global(self, global, files) };
+        found.or_else(|| {
             let inner = space.contains(Space::TYPE).then(|| self.namespace(home, path.join(name)))?;
             inner.map(Typed::of)
         })
+    }
+
+    /// What the first of the files offers under a name, with the overloads of those after it.
+    pub(super) fn first_offered(&mut self, global: Global, files: Vec<FileId>) -> Option<Typed> {
+        let mut found = Vec::new();
+        for file in files.into_iter().take(MAX_OVERLOADING_FILES) {
+            let Some((typed, flags)) = self.offered(file, global) else { continue };
+            found.push(typed);
+            if !flags.contains(Bind::OVERLOAD) {
+                break;
+            }
+        }
+        self.overloaded(found)
+    }
+
+    /// What one file adds to a namespace under a name, and the flags that all those bindings have.
+    pub fn offered(&mut self, file: FileId, Global { path, name, space, .. }: Global) -> Option<(Typed, Bind)> {
+        let wanted = Wanted { name, space, except: Bind::UNEXPORTED };
+        let mut bindings: Vec<&Binding> = self.bindings_named(file, name).iter().collect();
+        bindings.retain(|binding| {
+            wanted.admits(binding) && self.scope(file, binding.scope).kind == ScopeKind::Namespace(path)
+        });
+        let flags = bindings.iter().fold(Bind::all(), |flags, binding| flags & binding.flags);
+        Some((self.combine(file, bindings.into_iter(), space)?, flags))
     }
 
     /// A member of a module or an object.

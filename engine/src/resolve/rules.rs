@@ -1,6 +1,6 @@
 //! What a language tells the evaluator: switches for the common differences, hooks for the rest.
 
-use super::{Eval, Fit, Typed, ValueId};
+use super::{Eval, Fit, Global, Typed, ValueId};
 use crate::facts::{ExprId, FileId, Name, Space};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +112,13 @@ pub trait Rules: Send + Sync {
     /// Filters and orders the files that add `name` to a namespace, as `from` sees them. They come
     /// nearest first, and their facts are not loaded yet.
     fn visible_files(&self, _eval: &mut Eval, _from: FileId, _name: Name, _files: &mut Vec<FileId>) {}
+
+    /// What a name of a namespace means, given the files that add it, nearest first. For a language
+    /// where filtering them is not enough; see [`Eval::offered`].
+    fn choose_global(&self, eval: &mut Eval, global: Global, mut files: Vec<FileId>) -> Option<Typed> {
+        self.visible_files(eval, global.home, global.name, &mut files);
+        eval.first_offered(global, files)
+    }
 
     /// Whether code in `extender` can add to a type defined in `owner`, before its facts are loaded.
     fn may_extend(&self, _eval: &mut Eval, _owner: FileId, _extender: FileId) -> bool {
