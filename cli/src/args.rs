@@ -11,7 +11,8 @@ use kenning_engine::Error;
 use kenning_engine::memory::{Category, Recall};
 use kenning_engine::query::explore::Explore;
 use kenning_engine::query::{
-    DEFAULT_MIN_CONFIDENCE, context::Context, impact::Impact, search::Search, sql::Sql, trace::Trace,
+    DEFAULT_MIN_CONFIDENCE, clusters::Clusters, context::Context, cycles::Cycles, dead::Dead, impact::Impact,
+    search::Search, sql::Sql, trace::Trace,
 };
 
 const SYMBOL: &str = "A name (save, User.save), qname (models.py:User.save), fqn, uid, path or path:LINE";
@@ -134,6 +135,27 @@ pub enum Command {
     /// Count what the graph holds, and list the files that were skipped
     #[command(after_help = "Example:\n  kenning stats --json")]
     Stats,
+    /// List the definitions that nothing live refers to
+    #[command(after_help = "Example:\n  kenning dead -n 0")]
+    Dead {
+        /// Results; 0 for all
+        #[arg(short = 'n', long, default_value_t = Dead::DEFAULT_LIMIT)]
+        limit: usize,
+    },
+    /// List the groups of files that import each other, each with a shortest loop
+    #[command(after_help = "Example:\n  kenning cycles")]
+    Cycles {
+        /// Cycles; 0 for all
+        #[arg(short = 'n', long, default_value_t = Cycles::DEFAULT_LIMIT)]
+        limit: usize,
+    },
+    /// Find the groups of files that work together, whatever their folders
+    #[command(after_help = "Example:\n  kenning clusters --json")]
+    Clusters {
+        /// Clusters; 0 for all
+        #[arg(short = 'n', long, default_value_t = Clusters::DEFAULT_LIMIT)]
+        limit: usize,
+    },
     /// List the registered projects
     #[command(after_help = "Examples:\n  kenning projects\n  kenning projects --remove old-app")]
     Projects {

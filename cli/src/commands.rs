@@ -6,8 +6,9 @@ use clap::CommandFactory;
 use kenning_engine::memory::{self, Amendment, Recall, Relink, Remember};
 use kenning_engine::project::{IndexOptions, Project, Registry};
 use kenning_engine::query::{
-    changes::Changes, context::Context, diff::diff, explore::Explore, impact::Impact, overview::Overview,
-    projects::Projects, read::Read, search::Search, sql::Sql, stats::Stats, trace::Trace, verify::verify,
+    changes::Changes, clusters::Clusters, context::Context, cycles::Cycles, dead::Dead, diff::diff, explore::Explore,
+    impact::Impact, overview::Overview, projects::Projects, read::Read, search::Search, sql::Sql, stats::Stats,
+    trace::Trace, verify::verify,
 };
 use kenning_engine::{Error, Result};
 
@@ -45,6 +46,9 @@ pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
             false => session.answer(&Changes { rev, depth, min_confidence, per_depth }),
         },
         Command::Overview => session.answer(&Overview {}),
+        Command::Dead { limit } => session.answer(&Dead { limit }),
+        Command::Cycles { limit } => session.answer(&Cycles { limit }),
+        Command::Clusters { limit } => session.answer(&Clusters { limit }),
         Command::Stats => session.answer(&Stats),
         Command::Projects { remove } => projects(remove.as_deref(), session),
         Command::Sql { query, limit } => session.answer(&Sql { query, limit }),

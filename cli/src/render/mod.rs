@@ -5,6 +5,7 @@ mod memory;
 mod project;
 mod search;
 mod snapshot;
+mod structure;
 mod symbol;
 
 use kenning_engine::query::naming::Choices;

@@ -63,6 +63,9 @@ impl Render for OverviewAnswer {
             })
             .collect();
         screen.section("Main folders", folders, self.truncated.of("folders"));
+        let clusters =
+            self.clusters.iter().map(|cluster| vec![span(PLAIN, &cluster.name), amount(cluster.files as u64, "file")]);
+        screen.section("Clusters", clusters.collect(), self.truncated.of("clusters"));
         let dependents = |hub: &Hub| span(DIM, counted(hub.dependents as usize, "dependent"));
         let files =
             self.top_files.iter().map(|hub| vec![screen.location(hub.symbol.path(), 0), dependents(hub)]).collect();

@@ -113,6 +113,6 @@ pub fn is_project_file(path: &str) -> bool {
 }
 
 /// Whether any folder of a path has one of the names.
-fn is_under(path: &str, folders: &[&str]) -> bool {
+pub(crate) fn is_under(path: &str, folders: &[&str]) -> bool {
     path.split('/').rev().skip(1).any(|folder| folders.contains(&folder))
 }

@@ -2,7 +2,10 @@
 
 pub mod budget;
 pub mod changes;
+pub mod clusters;
 pub mod context;
+pub mod cycles;
+pub mod dead;
 pub mod diff;
 pub mod explore;
 pub mod impact;

@@ -6,6 +6,7 @@ use kenning_index_format::{Folder, NodeKind, Ranked, Snapshot};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::clusters::Clusters;
 use super::stats::{Size, skipped};
 use super::walk::members;
 use super::{Outcome, Query, Row, Truncated};
@@ -14,6 +15,9 @@ use crate::project::{Skipped, View};
 const MAX_FOLDERS: usize = 20;
 /// A folder that holds more than this share of all symbols is shown with its main subfolders.
 const LARGE_FOLDER_PERCENT: u64 = 10;
+const MAX_CLUSTERS: usize = 8;
+/// Clustering takes time in proportion to the graph, so a larger one leaves it to `clusters`.
+const MAX_CLUSTERED_EDGES: usize = 500_000;
 const TOP_FILES: usize = 10;
 const TOP_SYMBOLS: usize = 20;
 const MAX_ENTRY_POINTS: usize = 10;
@@ -27,6 +31,8 @@ pub struct OverviewAnswer {
     #[serde(flatten)]
     pub size: Size,
     pub folders: Vec<FolderRow>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub clusters: Vec<ClusterRow>,
     pub top_files: Vec<Hub>,
     pub top_symbols: Vec<Hub>,
     pub entry_points: Vec<Row>,
@@ -40,6 +46,12 @@ pub struct FolderRow {
     pub path: String,
     pub files: u64,
     pub symbols: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ClusterRow {
+    pub name: String,
+    pub files: usize,
 }
 
 /// Something that much else depends on.
@@ -66,6 +78,7 @@ impl Query for Overview {
         truncated.add("entry_points", (summary.entry_point_count() as usize).saturating_sub(entry_points.len()));
         Ok(OverviewAnswer {
             folders: main_folders(snapshot, size.symbols, &mut truncated),
+            clusters: main_clusters(snapshot, &mut truncated),
             size,
             top_files: summary.top_files().take(TOP_FILES).map(hub).collect(),
             top_symbols: summary.top_symbols().take(TOP_SYMBOLS).map(hub).collect(),
@@ -74,6 +87,15 @@ impl Query for Overview {
             truncated,
         })
     }
+}
+
+fn main_clusters(snapshot: &Snapshot, truncated: &mut Truncated) -> Vec<ClusterRow> {
+    if snapshot.edge_count() > MAX_CLUSTERED_EDGES {
+        return Vec::new();
+    }
+    let found = Clusters { limit: MAX_CLUSTERS }.of(snapshot);
+    truncated.add("clusters", found.truncated.of("clusters"));
+    found.clusters.into_iter().map(|cluster| ClusterRow { name: cluster.name, files: cluster.files.len() }).collect()
 }
 
 /// The top-level folders and the subfolders of the large ones, by path. Tests are not opened up.

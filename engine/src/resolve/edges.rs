@@ -16,6 +16,7 @@ impl<'w> Eval<'w> {
     pub(super) fn resolve_file(&mut self) {
         let (file, facts, rules) = (self.file, self.own, self.rules(self.file));
         self.out.module = rules.module_name(self, file);
+        self.out.flags = rules.exposure(self, file);
         self.out.flags.set(NodeFlags::TEST, self.is_test(file));
         for import in &facts.imports {
             let target = self.import(import);

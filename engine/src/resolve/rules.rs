@@ -1,5 +1,7 @@
 //! What a language tells the evaluator: switches for the common differences, hooks for the rest.
 
+use kenning_index_format::NodeFlags;
+
 use super::{Eval, Fit, Global, Typed, ValueId};
 use crate::facts::{ExprId, FileId, Name, Space};
 
@@ -79,6 +81,12 @@ pub trait Rules: Send + Sync {
     /// The file's `fqn`, where its place in the tree gives it one.
     fn module_name(&self, _eval: &mut Eval, _file: FileId) -> String {
         String::new()
+    }
+
+    /// How code outside the project may get at a file's exports: [`NodeFlags::EXPORTED`] if it is a
+    /// library's public file, [`NodeFlags::IMPLICIT`] if a tool may load it by its place.
+    fn exposure(&self, _eval: &mut Eval, _file: FileId) -> NodeFlags {
+        NodeFlags::EXPORTED
     }
 
     /// The files that an import depends on, where they are not the module's or the item's own.

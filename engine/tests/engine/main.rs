@@ -7,5 +7,6 @@ mod hostile_trees;
 mod incremental;
 mod locating;
 mod sources;
+mod structure;
 mod support;
 mod watching;

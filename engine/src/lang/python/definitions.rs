@@ -67,6 +67,7 @@ impl<'t> Written<'t> {
 pub fn visibility(name: &str) -> NodeFlags {
     match name {
         _ if name.starts_with("__") && name.ends_with("__") => NodeFlags::IMPLICIT,
+        _ if name.starts_with("pytest_") => NodeFlags::IMPLICIT,
         _ if name.starts_with('_') => NodeFlags::empty(),
         _ => NodeFlags::EXPORTED,
     }

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use kenning_index_format::NodeFlags;
+
 use super::{ALL, FIELDS, operator};
 use crate::facts::{Expr, ExprId, FileId, Name, ScopeId, Space};
 use crate::lang::Lang;
@@ -20,11 +22,13 @@ pub struct Python {
     projects: Vec<String>,
     /// The folders that those files name as the start of imports, and their `src` folders.
     sources: Vec<String>,
+    /// The projects that are built into a package for others to import.
+    libraries: Vec<String>,
 }
 
 impl Python {
     pub fn new(project_files: &[ProjectFile]) -> Self {
-        let (mut projects, mut sources) = (Vec::new(), Vec::new());
+        let (mut projects, mut sources, mut libraries) = (Vec::new(), Vec::new(), Vec::new());
         for file in project_files.iter().filter(|file| (super::PYTHON.is_project_file)(file_name(&file.path))) {
             let folder = folder_of(&file.path);
             let mut named = vec!["src".to_owned()];
@@ -35,12 +39,15 @@ impl Python {
             }
             sources.extend(named.iter().filter_map(|root| join_path(folder, root)).filter(|root| root != folder));
             projects.push(folder.to_owned());
+            if file.path.ends_with("setup.py") || file.text.contains("[build-system]") {
+                libraries.push(folder.to_owned());
+            }
         }
         for folders in [&mut projects, &mut sources] {
             folders.sort();
             folders.dedup();
         }
-        Self { projects, sources }
+        Self { projects, sources, libraries }
     }
 
     fn is_source_root(&self, eval: &mut Eval, folder: &str) -> bool {
@@ -193,6 +200,14 @@ impl Rules for Python {
         let stem =
             inner.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(inner, |(stem, _)| stem);
         stem.strip_suffix("/__init__").unwrap_or(stem).replace('/', ".")
+    }
+
+    /// A package's `__init__.py` is its face. In a library, so is every module with a public name.
+    fn exposure(&self, eval: &mut Eval, file: FileId) -> NodeFlags {
+        let path = eval.path(file);
+        let is_in_library = folders_above(path).any(|folder| self.libraries.iter().any(|library| library == folder));
+        let is_public = is_in_library && !path.split('/').any(|part| part.starts_with('_'));
+        if is_public || file_name(path).starts_with("__init__.") { NodeFlags::EXPORTED } else { NodeFlags::empty() }
     }
 
     fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, _: Space) -> Option<Typed> {
