@@ -61,6 +61,12 @@ impl<'w> Eval<'w> {
         self.upcast(owner, instance).is_some()
     }
 
+    /// Whether any type, the stubs' included, has a member of this name.
+    pub(super) fn is_member_name(&mut self, name: Name) -> bool {
+        let family = self.family(self.file);
+        !self.publishers(family, Key::member(family, name)).is_empty()
+    }
+
     fn namesakes(&mut self, name: Name) -> Rc<Namesakes> {
         if let Some(known) = self.namesakes.get(&name) {
             return known.clone();

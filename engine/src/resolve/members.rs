@@ -239,6 +239,17 @@ impl Eval<'_> {
         })
     }
 
+    /// On an object of no known type, an extension of a particular type is plausible only if nothing else
+    /// goes by its name.
+    fn keep_plausible(&mut self, object: ValueId, name: Name, extensions: &mut Vec<(Fit, Callee)>) {
+        let is_contested =
+            extensions.iter().any(|(_, callee)| self.is_library(callee.file)) || self.is_member_name(name);
+        extensions.retain(|(_, callee)| {
+            let takes_any = self.receiver_of(callee).is_some_and(|one| matches!(self.get(one), Value::Variable(..)));
+            object != ValueId::NOTHING && (takes_any || !is_contested)
+        });
+    }
+
     /// A member together with the extension functions in scope that take its object.
     pub(super) fn extended(&mut self, file: FileId, member: ExprId, candidates: ExprId) -> Typed {
         let own = self.eval(file, member);
@@ -253,6 +264,11 @@ impl Eval<'_> {
             if fit != Fit::NO {
                 fitting.push((fit, Callee { receiver: Some(object.value), ..callee.clone() }));
             }
+        }
+        if !object.value.is_known() {
+            self.keep_plausible(object.value, name, &mut fitting);
+        } else if fitting.iter().any(|&(fit, _)| fit >= Fit::ANYTHING) {
+            fitting.retain(|&(fit, _)| fit > Fit::UNLIKELY);
         }
         fitting.sort_by_key(|&(fit, _)| std::cmp::Reverse(fit));
         let Some((best, first)) = fitting.first().cloned() else { return own };
