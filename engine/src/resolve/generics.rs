@@ -1,7 +1,7 @@
 //! Type parameters: giving them arguments, inferring them, and replacing them.
 
 use super::{Callee, Def, Env, Eval, Typed, Value, ValueId, Values};
-use crate::facts::{Expr, ExprId, FileId, List, Name};
+use crate::facts::{Expr, ExprId, FileId, List, Name, Space};
 
 /// How far into two types inference looks for a type parameter.
 const MAX_UNIFY_DEPTH: u32 = 6;
@@ -101,7 +101,18 @@ impl Eval<'_> {
                 let callees = callees.collect();
                 return self.intern(Value::Function(callees));
             }
-            _ => return generic,
+            // The arguments are for the call operator of whatever else is given them.
+            _ => {
+                let operator = [Name::CALL, Name::CONSTRUCT]
+                    .into_iter()
+                    .find_map(|name| self.find_member(generic, name, Space::ANY));
+                return match operator {
+                    Some(found) if matches!(self.get(found.value), Value::Function(_)) => {
+                        self.apply_to(file, found.value, arguments)
+                    }
+                    _ => generic,
+                };
+            }
         };
         let instance = self.intern(instance);
         self.type_of(instance)
