@@ -30,7 +30,7 @@ fn what_may_be_reached_unseen_is_spared() {
                class Base:\n    def run(self): pass\n    def __len__(self): pass\n\
                class Job(Base):\n    def run(self): pass\n    def visit_name(self): pass\n    def vague(self): pass\n\
                def by_string(): pass\ndef tested(): pass\ndef unused(): pass\n\
-               def main(thing, kind):\n    getattr(Job(), 'visit_' + kind)\n    thing.vague()\n    web.load('app.by_string')\n\
+               def main(thing, kind):\n    getattr(Job(), 'visit_' + kind)\n    thing.vague()\n    web.load('by_string')\n\
                main(1, 2)\n";
     let test = "from app import tested\ndef test_it(): tested()\n";
     assert_eq!(dead(&[("code/app.py", app), ("code/test_app.py", test)]), ["code/app.py:unused"]);
