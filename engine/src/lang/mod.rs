@@ -1,5 +1,6 @@
 //! The languages. Each says how its syntax maps to facts, and which rules are its own.
 
+mod csharp;
 mod ecmascript;
 mod go;
 mod jvm;
@@ -7,7 +8,9 @@ mod lua;
 mod python;
 mod ruby;
 
+mod records;
 mod test_names;
+mod usage;
 
 use serde::{Deserialize, Serialize};
 
@@ -72,6 +75,7 @@ languages! {
     Ruby => ruby::RUBY,
     Lua => lua::LUA,
     Go => go::GO,
+    CSharp => csharp::CSHARP,
 }
 
 impl Lang {
