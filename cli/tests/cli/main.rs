@@ -1,5 +1,7 @@
 //! Tests of the real binary, as one test binary with a module for each topic.
 
 mod crashes;
+#[cfg(feature = "language-pack")]
+mod language_pack;
 mod machine;
 mod setup;

@@ -92,7 +92,7 @@ pub fn build_in_memory(inputs: &[Input], read: Read, options: &Options) -> Resul
 }
 
 fn is_usable(previous: &Snapshot) -> bool {
-    previous.extractor_version() == extract::VERSION
+    previous.extractor_version() == extract::version()
         && previous.verify_checksums().is_ok()
         && previous.verify_files().is_ok()
 }
@@ -122,7 +122,7 @@ fn attempt(
     let meter = Meter::start(Stage::Write, 1, options);
     let skipped: Vec<_> = tree.skipped().collect();
     let draft = Draft {
-        extractor_version: extract::VERSION,
+        extractor_version: extract::version(),
         files: &tree.files,
         links: linked.links,
         chunks: &chunks,

@@ -24,9 +24,6 @@ pub use walker::{Outer, Walker};
 use crate::facts::{Facts, Outline};
 use crate::lang::{Lang, Language};
 
-/// Facts made by another version are not to be trusted.
-pub const VERSION: u64 = u64::from_le_bytes(*include_bytes!(concat!(env!("OUT_DIR"), "/version")));
-
 pub const MAX_FILE_BYTES: u64 = 24 << 20;
 /// Of the syntax tree. It bounds the recursion of every language's walk.
 pub const MAX_DEPTH: u32 = 4_000;
@@ -58,6 +55,11 @@ pub enum Refusal {
     TooHardToParse,
     #[error("kenning failed on this file, which is a bug")]
     Failed,
+}
+
+/// Facts made by another version are not to be trusted.
+pub fn version() -> u64 {
+    u64::from_le_bytes(*include_bytes!(concat!(env!("OUT_DIR"), "/version"))) ^ crate::lang::loaded_version()
 }
 
 /// A source file as text: UTF-8, or what its byte-order mark says.

@@ -54,29 +54,38 @@ impl Grammar {
         &self.tables().language
     }
 
+    /// One that was loaded at run time.
+    #[cfg(feature = "language-pack")]
+    pub fn loaded(language: tree_sitter::Language) -> Self {
+        Self { load: || unreachable!("the tables are made already"), tables: Tables::of(language).into() }
+    }
+
     fn tables(&self) -> &Tables {
-        self.tables.get_or_init(|| {
-            let language = (self.load)();
-            let kind = |id: usize| {
-                let name = language.node_kind_for_id(id as u16).unwrap_or_default();
-                let role = match (language.node_kind_is_named(id as u16), name) {
-                    (true, "line_continuation") => Role::Continuation,
-                    (true, _) if name.ends_with("comment") => Role::Comment,
-                    (true, _) => Role::Named,
-                    (false, "(" | ")" | "," | ";" | "{" | "}" | "[" | "]") => Role::Punctuation,
-                    (false, _) => Role::Token,
-                };
-                Kind { name: name.to_owned(), role }
+        self.tables.get_or_init(|| Tables::of((self.load)()))
+    }
+}
+
+impl Tables {
+    fn of(language: tree_sitter::Language) -> Self {
+        let kind = |id: usize| {
+            let name = language.node_kind_for_id(id as u16).unwrap_or_default();
+            let role = match (language.node_kind_is_named(id as u16), name) {
+                (true, "line_continuation") => Role::Continuation,
+                (true, _) if name.ends_with("comment") => Role::Comment,
+                (true, _) => Role::Named,
+                (false, "(" | ")" | "," | ";" | "{" | "}" | "[" | "]") => Role::Punctuation,
+                (false, _) => Role::Token,
             };
-            let aside = Kind { name: "ASIDE".to_owned(), role: Role::Token };
-            let error = Kind { name: "ERROR".to_owned(), role: Role::Named };
-            let field = |id: usize| language.field_name_for_id(id as u16).unwrap_or_default().to_owned();
-            Tables {
-                kinds: (0..language.node_kind_count()).map(kind).chain([aside, error]).collect(),
-                fields: (0..=language.field_count()).map(field).collect(),
-                language,
-            }
-        })
+            Kind { name: name.to_owned(), role }
+        };
+        let aside = Kind { name: "ASIDE".to_owned(), role: Role::Token };
+        let error = Kind { name: "ERROR".to_owned(), role: Role::Named };
+        let field = |id: usize| language.field_name_for_id(id as u16).unwrap_or_default().to_owned();
+        Self {
+            kinds: (0..language.node_kind_count()).map(kind).chain([aside, error]).collect(),
+            fields: (0..=language.field_count()).map(field).collect(),
+            language,
+        }
     }
 }
 

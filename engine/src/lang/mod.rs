@@ -5,6 +5,8 @@ mod ecmascript;
 mod go;
 mod jvm;
 mod lua;
+#[cfg(feature = "language-pack")]
+mod pack;
 mod python;
 mod ruby;
 
@@ -52,14 +54,23 @@ macro_rules! languages {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Lang {
             $($lang,)*
+            /// By its place among the grammar libraries that were found.
+            #[cfg(feature = "language-pack")]
+            Packed(u16),
         }
 
         impl Lang {
+            /// Those that are built in.
             pub const ALL: &[Self] = &[$(Self::$lang,)*];
 
             pub fn language(self) -> &'static Language {
                 match self {
                     $(Self::$lang => &$language,)*
+                    // Damaged facts may name any number.
+                    #[cfg(feature = "language-pack")]
+                    Self::Packed(index) => {
+                        pack::PACKED.get(usize::from(index)).map_or(&python::PYTHON, |packed| &packed.language)
+                    }
                 }
             }
         }
@@ -88,17 +99,23 @@ impl Lang {
     }
 
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::find(|language| language.name.eq_ignore_ascii_case(name))
+        let built_in = Self::find(|language| language.name.eq_ignore_ascii_case(name));
+        #[cfg(feature = "language-pack")]
+        let built_in = built_in.or_else(|| pack::named(name));
+        built_in
     }
 
     /// By extension, in any case, or by a well-known name.
     pub fn of_path(path: &str) -> Option<Self> {
         let name = file_name(path);
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        Self::find(|language| {
+        let built_in = Self::find(|language| {
             language.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
                 || language.file_names.contains(&name)
-        })
+        });
+        #[cfg(feature = "language-pack")]
+        let built_in = built_in.or_else(|| pack::of_path(path));
+        built_in
     }
 
     /// By the first program on a `#!` line that some language knows, which skips `env` and its options.
@@ -109,6 +126,14 @@ impl Lang {
             Self::find(|language| language.interpreters.contains(&program))
         })
     }
+}
+
+/// Changes when the grammars that are loaded at run time do.
+pub fn loaded_version() -> u64 {
+    let version = Name::NONE;
+    #[cfg(feature = "language-pack")]
+    let version = pack::PACKED.iter().fold(version, |version, packed| version.join(packed.fingerprint));
+    version.0
 }
 
 /// Whether some language's rules read the file.

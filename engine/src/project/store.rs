@@ -157,7 +157,7 @@ impl Store {
 
 /// The release is part of the checksum, so that another's state is never even decoded.
 fn checksum(body: &[u8]) -> [u8; 8] {
-    let release = xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), extract::VERSION);
+    let release = xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), extract::version());
     xxh3_64_with_seed(body, release).to_le_bytes()
 }
 

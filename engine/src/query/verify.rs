@@ -32,7 +32,7 @@ pub fn verify(path: &Path) -> Result<Verified> {
     let refused = |cause| unusable(path, cause);
     let snapshot = open_snapshot(path)?;
     snapshot.verify().map_err(refused)?;
-    let facts_reusable = snapshot.extractor_version() == extract::VERSION;
+    let facts_reusable = snapshot.extractor_version() == extract::version();
     let files: Vec<_> = snapshot.files().filter(|_| facts_reusable).collect();
     if let Some(file) = files.par_iter().find_first(|file| Facts::decode(file.facts()).is_none()) {
         return Err(refused(format::Error::Damaged(format!("the facts of {:?} cannot be read", file.path()))));

@@ -63,6 +63,11 @@ impl<'w> Eval<'w> {
         self.flagged_edge(Edge { src, dst: dst.into(), kind, confidence, flags, line: used.line });
     }
 
+    /// For a language of which nothing but names is known.
+    pub fn doubt_every_call(&mut self) {
+        self.out.edges.iter_mut().for_each(|edge| edge.confidence = Confidence::Name);
+    }
+
     pub fn flag(&mut self, symbol: SymbolId, flags: NodeFlags) {
         self.out.symbol_flags.push((symbol, flags));
     }

@@ -110,6 +110,7 @@ pub struct World<'a> {
     project_files: &'a [ProjectFile],
     source: &'a dyn FactSource,
     layout: Layout<'a>,
+    /// By built-in language, and last for all the others.
     rules: Vec<OnceLock<Box<dyn Rules>>>,
     /// By file, stubs included.
     directories: Vec<OnceLock<Box<reading::Directory>>>,
@@ -118,7 +119,7 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     /// Both lists are sorted by path.
     pub fn new(files: &'a [SourceFile<'a>], project_files: &'a [ProjectFile], source: &'a dyn FactSource) -> Self {
-        let rules = Lang::ALL.iter().map(|_| OnceLock::new()).collect();
+        let rules = (0..=Lang::ALL.len()).map(|_| OnceLock::new()).collect();
         let directories = (0..files.len() + library::STUBS.len()).map(|_| OnceLock::new()).collect();
         Self { files, project_files, source, layout: Layout::new(files), rules, directories }
     }
@@ -137,6 +138,7 @@ impl<'a> World<'a> {
     }
 
     fn rules(&self, lang: Lang) -> &dyn Rules {
-        self.rules[lang as usize].get_or_init(|| (lang.language().rules)(self.project_files)).as_ref()
+        let slot = Lang::ALL.iter().position(|&known| known == lang).unwrap_or(Lang::ALL.len());
+        self.rules[slot].get_or_init(|| (lang.language().rules)(self.project_files)).as_ref()
     }
 }
