@@ -1,5 +1,6 @@
 //! The languages. Each says how its syntax maps to facts, and which rules are its own.
 
+mod c;
 mod csharp;
 mod ecmascript;
 mod go;
@@ -87,6 +88,9 @@ languages! {
     Lua => lua::LUA,
     Go => go::GO,
     CSharp => csharp::CSHARP,
+    C => c::C,
+    CHeader => c::HEADER,
+    Cpp => c::CPP,
 }
 
 impl Lang {
