@@ -31,12 +31,22 @@ impl Rules {
 
     /// Adds an ignore file whose patterns are relative to `base`, which is empty or ends in `/`.
     pub fn add(&mut self, base: &str, file: Option<Vec<u8>>) {
+        self.add_some(base, file, |_| true);
+    }
+
+    /// Like `add`, for the root of a project that is not a checkout. There, a pattern that ignores
+    /// everything left the project to git's index, which is gone.
+    pub fn add_without_index(&mut self, file: Option<Vec<u8>>) {
+        self.add_some("", file, |pattern| !pattern.trim_end().chars().all(|c| matches!(c, '*' | '/')));
+    }
+
+    fn add_some(&mut self, base: &str, file: Option<Vec<u8>>, keep: impl Fn(&str) -> bool) {
         let Some(bytes) = file.filter(|bytes| bytes.len() as u64 <= MAX_RULE_BYTES) else {
             return;
         };
         let mut builder = GitignoreBuilder::new(".");
         let _ = builder.case_insensitive(self.ignore_case);
-        for line in decode(&bytes).lines() {
+        for line in decode(&bytes).lines().filter(|line| keep(line)) {
             // Git, too, passes over a pattern that it cannot make sense of.
             let _ = builder.add_line(None, line);
         }

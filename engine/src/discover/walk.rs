@@ -153,7 +153,10 @@ impl Walk<'_> {
         }
         if listing.has(GIT_IGNORE) && !context.ignored {
             let rules = self.rule_file(&join(path, GIT_IGNORE), Role::Rules);
-            context.rules.add(&base, rules);
+            match (&context.index, path) {
+                (None, "") => context.rules.add_without_index(rules),
+                _ => context.rules.add(&base, rules),
+            }
         }
         Some(context)
     }

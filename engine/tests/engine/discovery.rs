@@ -103,6 +103,18 @@ fn outside_a_checkout_what_tools_made_is_left_out() {
 }
 
 #[test]
+fn an_unpacked_tree_that_ignores_everything_is_still_indexed() {
+    let tree = Tree::new(&[
+        (".gitignore", "*_gen.py\n/*\n!/debian/\n"),
+        ("src/a.py", X),
+        ("src/a_gen.py", X),
+        ("cache/.gitignore", "*\n"),
+        ("cache/b.py", X),
+    ]);
+    assert_eq!(files(&tree.view()), ["src/a.py"]);
+}
+
+#[test]
 fn scripts_are_known_by_their_shebang_and_extensions_in_any_case() {
     let tree = Tree::new(&[
         ("bin/deploy", "#!/usr/bin/env python3\nx = 1\n"),
