@@ -15,6 +15,8 @@ use kenning_engine::query::{
     search::Search, sql::Sql, trace::Trace,
 };
 
+use crate::pictures::FormatArgs;
+
 const SYMBOL: &str = "A name (save, User.save), qname (models.py:User.save), fqn, uid, path or path:LINE";
 
 /// A code graph for coding agents and people: who calls what, and what a change affects.
@@ -84,6 +86,8 @@ pub enum Command {
         /// Rows in each list; 0 for all
         #[arg(short = 'n', long, default_value_t = Context::default_limit())]
         limit: usize,
+        #[command(flatten)]
+        format: FormatArgs,
     },
     /// List what a change to a symbol or file could affect, nearest first
     #[command(after_help = "Examples:\n  kenning impact User.save\n  kenning impact src/models.py -d 1 -n 0")]
@@ -92,6 +96,8 @@ pub enum Command {
         symbol: String,
         #[command(flatten)]
         reach: ReachArgs,
+        #[command(flatten)]
+        format: FormatArgs,
     },
     /// Find a shortest chain of calls from one symbol to another
     #[command(after_help = "Example:\n  kenning trace handle_login hash_password")]
@@ -106,6 +112,8 @@ pub enum Command {
         /// Ignore weaker edges; 0.3 follows guesses by name
         #[arg(short = 'c', long, default_value_t = DEFAULT_MIN_CONFIDENCE)]
         min_confidence: f64,
+        #[command(flatten)]
+        format: FormatArgs,
     },
     /// Say what the working tree changes, what that affects and breaks, and which tests to run
     #[command(
@@ -129,6 +137,13 @@ pub enum Command {
         #[arg(long, value_name = "LINE")]
         from_line: Option<u32>,
     },
+    /// Write one HTML file in which to explore the project: a map, search, and each symbol's graph
+    #[command(after_help = "Examples:\n  kenning view\n  kenning view -o graph.html")]
+    View {
+        /// Where to write it; - for standard output [default: .kenning/view.html]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
     /// Describe a project: languages, folders, hubs and entry points
     #[command(after_help = "Example:\n  kenning overview -p ../other-checkout")]
     Overview,
@@ -148,6 +163,8 @@ pub enum Command {
         /// Cycles; 0 for all
         #[arg(short = 'n', long, default_value_t = Cycles::DEFAULT_LIMIT)]
         limit: usize,
+        #[command(flatten)]
+        format: FormatArgs,
     },
     /// Find the groups of files that work together, whatever their folders
     #[command(after_help = "Example:\n  kenning clusters --json")]

@@ -23,19 +23,22 @@ pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
         Command::Search(SearchArgs { query, kind, path, lang, limit }) => {
             session.answer(&Search { query: query.join(" "), kind, path, lang, limit })
         }
-        Command::Context { symbol, limit } => session.answer(&Context { symbol: session.symbol(symbol), limit }),
-        Command::Impact { symbol, reach } => session.answer(&Impact {
-            symbol: session.symbol(symbol),
-            depth: reach.depth,
-            min_confidence: reach.min_confidence,
-            per_depth: reach.per_depth,
-        }),
-        Command::Trace { source, target, depth, min_confidence } => session.answer(&Trace {
-            source: session.symbol(source),
-            target: session.symbol(target),
-            max_depth: depth,
-            min_confidence,
-        }),
+        Command::Context { symbol, limit, format } => {
+            format.answer(session, &Context { symbol: session.symbol(symbol), limit })
+        }
+        Command::Impact { symbol, reach, format } => format.answer(
+            session,
+            &Impact {
+                symbol: session.symbol(symbol),
+                depth: reach.depth,
+                min_confidence: reach.min_confidence,
+                per_depth: reach.per_depth,
+            },
+        ),
+        Command::Trace { source, target, depth, min_confidence, format } => format.answer(
+            session,
+            &Trace { source: session.symbol(source), target: session.symbol(target), max_depth: depth, min_confidence },
+        ),
         Command::Read { symbol, from_line } => session.answer(&Read { symbol: session.symbol(symbol), from_line }),
         Command::Explore { terms, budget } => {
             let terms: Vec<String> = terms.into_iter().map(|term| session.symbol(term)).collect();
@@ -45,9 +48,10 @@ pub fn run(command: Command, session: &Session) -> Result<ExitCode> {
             true => session.answer_as(&Changes { rev, depth, min_confidence, per_depth: 0 }, TestNames),
             false => session.answer(&Changes { rev, depth, min_confidence, per_depth }),
         },
+        Command::View { output } => crate::pictures::write_page(session, output),
         Command::Overview => session.answer(&Overview {}),
         Command::Dead { limit } => session.answer(&Dead { limit }),
-        Command::Cycles { limit } => session.answer(&Cycles { limit }),
+        Command::Cycles { limit, format } => format.answer(session, &Cycles { limit }),
         Command::Clusters { limit } => session.answer(&Clusters { limit }),
         Command::Stats => session.answer(&Stats),
         Command::Projects { remove } => projects(remove.as_deref(), session),

@@ -196,7 +196,7 @@ impl Screen {
 }
 
 /// Whether a terminal would act on a character, or reorder text around it, rather than show it.
-fn is_unsafe(character: char) -> bool {
+pub fn is_unsafe(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

@@ -4,4 +4,5 @@ mod crashes;
 #[cfg(feature = "language-pack")]
 mod language_pack;
 mod machine;
+mod pictures;
 mod setup;

@@ -38,6 +38,10 @@ impl Truncated {
         self.0.get(list).copied().unwrap_or(0)
     }
 
+    pub fn total(&self) -> usize {
+        self.0.values().sum()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

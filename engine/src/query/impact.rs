@@ -96,7 +96,7 @@ impl Query for Impact {
 }
 
 /// The uses of a symbol's name that lead nowhere for certain.
-pub(crate) fn unresolved_uses(snapshot: &Snapshot, symbol: Node) -> Vec<Unresolved> {
+pub fn unresolved_uses(snapshot: &Snapshot, symbol: Node) -> Vec<Unresolved> {
     if !symbol.kind().is_symbol() {
         return Vec::new();
     }
