@@ -10,6 +10,7 @@ mod lua;
 mod pack;
 mod python;
 mod ruby;
+mod rust;
 
 mod records;
 mod test_names;
@@ -91,6 +92,7 @@ languages! {
     C => c::C,
     CHeader => c::HEADER,
     Cpp => c::CPP,
+    Rust => rust::RUST,
 }
 
 impl Lang {

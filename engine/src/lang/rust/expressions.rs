@@ -1,0 +1,294 @@
+//! Rust's expressions.
+
+use super::{Exprs, VALUES, Walk, is_capitalized, last_name, last_word, name_of, operator};
+use crate::extract::Node;
+use crate::facts::{Bind, Expr, ExprId, Name, Space};
+
+/// Of the arms of a `match`, so many are asked for its type.
+const SAMPLED_ARMS: usize = 6;
+
+fn operands(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.children().filter(|child| !child.is("attribute_item"))
+}
+
+impl Walk<'_> {
+    pub(super) fn optional(&mut self, node: Option<Node>) -> ExprId {
+        node.map_or(ExprId::UNKNOWN, |node| self.expression(node))
+    }
+
+    pub(super) fn each(&mut self, node: Node) -> Exprs {
+        operands(node).map(|child| self.expression(child)).collect()
+    }
+
+    pub(super) fn expression(&mut self, node: Node) -> ExprId {
+        match node.kind() {
+            "self" => self.w.lookup(Name::fixed("self"), Space::VALUE),
+            "identifier" | "scoped_identifier" => self.read_path(node),
+            "call_expression" => self.call(node),
+            "field_expression" => {
+                let object = self.optional(node.first());
+                node.field("field").map_or(ExprId::UNKNOWN, |field| self.field(object, field))
+            }
+            "generic_function" => {
+                let (function, arguments) = (self.optional(node.first()), self.type_arguments(node));
+                self.w.apply(function, &arguments)
+            }
+            "macro_invocation" => self.invocation(node),
+            "string_literal" | "raw_string_literal" | "integer_literal" | "float_literal" | "boolean_literal"
+            | "char_literal" => self.literal(node),
+            "block" => {
+                let outer = self.w.enter_block();
+                let value = self.items(node);
+                self.w.leave(outer);
+                value
+            }
+            "unary_expression" if node.has("*") => self.unary(node, operator::DEREF),
+            "await_expression" => self.unary(node, operator::AWAIT),
+            "reference_expression"
+            | "parenthesized_expression"
+            | "unary_expression"
+            | "unsafe_block"
+            | "const_block"
+            | "else_clause" => self.optional(node.last()),
+            "try_expression" => {
+                let tried = self.optional(node.first());
+                self.tried(tried)
+            }
+            "index_expression" => {
+                let (object, index) = (self.optional(node.first()), self.optional(node.last()));
+                self.indexed(object, index, node.last().is_some_and(|index| index.is("range_expression")))
+            }
+            "binary_expression" => self.binary(node),
+            "type_cast_expression" => {
+                self.optional(node.field("value"));
+                self.instance(node.field("type"))
+            }
+            "assignment_expression" => self.assignment(node),
+            "struct_expression" => self.struct_literal(node),
+            "closure_expression" => self.closure(node),
+            "tuple_expression" => {
+                let items = self.each(node);
+                self.w.tuple(&items)
+            }
+            "array_expression" => self.holding("_slice", node),
+            "range_expression" => self.holding("_Range", node),
+            "async_block" => self.holding("_Future", node),
+            "unit_expression" => self.w.literal("_unit", &[]),
+            "return_expression" => {
+                let value = node.first().map_or(ExprId::NOTHING, |value| self.expression(value));
+                self.w.returned(value);
+                ExprId::NOTHING
+            }
+            "break_expression" | "continue_expression" | "compound_assignment_expr" => {
+                self.each(node);
+                ExprId::NOTHING
+            }
+            "let_condition" => {
+                let value = self.optional(node.field("value"));
+                node.field("pattern").into_iter().for_each(|pattern| self.pattern(pattern, value, Bind::empty()));
+                ExprId::NOTHING
+            }
+            "if_expression" | "while_expression" => self.conditional(node),
+            "for_expression" => self.for_loop(node),
+            "match_expression" => self.match_arms(node),
+            "label" | "lifetime" | "visibility_modifier" => ExprId::NOTHING,
+            _ => {
+                self.items(node);
+                ExprId::UNKNOWN
+            }
+        }
+    }
+
+    /// An expression whose type is that of the value `expected`.
+    pub(super) fn expecting(&mut self, node: Node, expected: ExprId) -> ExprId {
+        let default =
+            node.field("function").filter(|function| function.text() == "Default::default").and_then(last_name);
+        if let Some(name) = default {
+            let ty = self.w.type_of(expected);
+            let callee = self.step(ty, name, VALUES);
+            return self.w.call(callee, &[], name);
+        }
+        let value = self.expression(node);
+        self.w.expect(value, expected);
+        value
+    }
+
+    pub(super) fn literal(&mut self, node: Node) -> ExprId {
+        let text = node.text();
+        if node.kind().ends_with("string_literal") {
+            node.child("string_content").into_iter().for_each(|content| self.w.mention(content.text()));
+            return if text.starts_with('b') {
+                self.w.literal("_slice", &[ExprId::EXTERNAL])
+            } else {
+                self.w.literal("str", &[])
+            };
+        }
+        let marks: &[char] = if text.starts_with("0x") { &['u', 'i'] } else { &['u', 'i', 'f'] };
+        match node.kind() {
+            "boolean_literal" => self.w.literal("bool", &[]),
+            "char_literal" => self.w.literal(if text.starts_with('b') { "u8" } else { "char" }, &[]),
+            _ => text.find(marks).map_or(ExprId::EXTERNAL, |suffix| self.w.literal(&text[suffix..], &[])),
+        }
+    }
+
+    fn unary(&mut self, node: Node, code: u8) -> ExprId {
+        let operand = self.optional(node.first());
+        self.w.operator(code, &[operand])
+    }
+
+    /// An instance of a class of the stubs, of the type of the node's first operand.
+    fn holding(&mut self, class: &str, node: Node) -> ExprId {
+        let held = self.each(node).into_iter().find(|&item| item != ExprId::EXTERNAL);
+        self.w.literal(class, &[held.unwrap_or(ExprId::EXTERNAL)])
+    }
+
+    pub(super) fn field(&mut self, object: ExprId, field: Node) -> ExprId {
+        match field.text().parse() {
+            Ok(index) => self.tuple_item(object, index),
+            Err(_) => self.w.member(object, name_of(field), Space::VALUE),
+        }
+    }
+
+    pub(super) fn tried(&mut self, value: ExprId) -> ExprId {
+        self.w.invoke(value, "unwrap", &[])
+    }
+
+    pub(super) fn indexed(&mut self, object: ExprId, index: ExprId, is_range: bool) -> ExprId {
+        if is_range { self.w.invoke(object, "_part", &[]) } else { self.w.invoke(object, "index", &[index]) }
+    }
+
+    fn binary(&mut self, node: Node) -> ExprId {
+        let (left, right) = (self.optional(node.field("left")), self.optional(node.field("right")));
+        let method = match node.field("operator").map_or("", Node::kind) {
+            "==" | "!=" | "<" | "<=" | ">" | ">=" | "&&" | "||" => return self.w.literal("bool", &[]),
+            "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" if left == ExprId::EXTERNAL => return right,
+            "+" => "add",
+            "-" => "sub",
+            "*" => "mul",
+            "/" => "div",
+            _ => return left,
+        };
+        let result = self.w.invoke(left, method, &[right]);
+        self.w.operator(operator::SAME, &[result, left])
+    }
+
+    fn assignment(&mut self, node: Node) -> ExprId {
+        let (Some(left), Some(right)) = (node.field("left"), node.field("right")) else { return ExprId::NOTHING };
+        let target = if left.text() == "_" { ExprId::UNKNOWN } else { self.expression(left) };
+        let value = self.expecting(right, target);
+        self.refine(left, |_, _| value);
+        ExprId::NOTHING
+    }
+
+    fn call(&mut self, node: Node) -> ExprId {
+        let (Some(written), Some(arguments)) = (node.first(), node.field("arguments")) else { return ExprId::UNKNOWN };
+        let function = written.first().filter(|_| written.is("generic_function")).unwrap_or(written);
+        let name = last_name(function).filter(|name| !name.is("integer_literal"));
+        let receiver = function.first().filter(|_| function.is("field_expression") && name.is_some());
+        let mut callee = match (name, receiver) {
+            (Some(name), Some(receiver)) => {
+                let object = self.expression(receiver);
+                self.w.member(object, name_of(name), Space::FUNCTION)
+            }
+            (Some(_), None) => self.path(function, VALUES),
+            (None, _) => self.expression(function),
+        };
+        let (types, args) = (self.type_arguments(written), self.each(arguments));
+        if let (Some(owner), Some(&first)) = (function.field("path").and_then(last_name), args.first())
+            && is_capitalized(owner)
+            && owner.text() != "Self"
+            && !name.is_some_and(is_capitalized)
+        {
+            let implementation = self.w.operator(operator::THROUGH_TRAIT, &[callee, first]);
+            callee = self.w.fallback(implementation, callee);
+        }
+        let callee = self.w.apply(callee, &types);
+        let result = self.w.call(callee, &args, name.unwrap_or(arguments));
+        match (last_word(function), receiver, &types[..]) {
+            ("collect", Some(_), &[collection]) => {
+                let collection = self.w.instance(collection);
+                return self.w.operator(operator::FILLED, &[collection, result]);
+            }
+            ("push" | "push_back" | "push_front" | "insert", Some(receiver), []) => {
+                self.refine(receiver, |walk, old| {
+                    let types: Exprs = args.iter().map(|&item| walk.w.type_of(item)).collect();
+                    let collection = walk.w.type_of(old);
+                    let collection = walk.w.apply(collection, &types);
+                    walk.w.instance(collection)
+                })
+            }
+            _ => {}
+        }
+        result
+    }
+
+    fn struct_literal(&mut self, node: Node) -> ExprId {
+        let (Some(written), Some(body)) = (node.field("name"), node.field("body")) else { return ExprId::UNKNOWN };
+        let class = self.type_place(written);
+        let whole = self.w.instance(class);
+        let mut args = Exprs::new();
+        for entry in body.children() {
+            let Some(value) = entry.last() else { continue };
+            let name = name_of(entry.field("field").unwrap_or(value));
+            let value = match entry.kind() {
+                "base_field_initializer" => {
+                    self.expecting(value, whole);
+                    continue;
+                }
+                _ if value.is("call_expression") => {
+                    let field = self.w.member(whole, name, Space::VALUE);
+                    self.expecting(value, field)
+                }
+                _ => self.expression(value),
+            };
+            args.push(self.w.add(Expr::Named { name, value }));
+        }
+        self.w.construct(class, &args, last_name(written).unwrap_or(written))
+    }
+
+    fn conditional(&mut self, node: Node) -> ExprId {
+        let outer = self.w.enter_block();
+        self.optional(node.field("condition"));
+        let first = self.optional(node.field("consequence").or(node.field("body")));
+        self.w.leave(outer);
+        let Some(otherwise) = node.field("alternative") else { return ExprId::NOTHING };
+        let second = self.expression(otherwise);
+        self.one_of([first, second].into_iter())
+    }
+
+    fn one_of(&mut self, values: impl Iterator<Item = ExprId>) -> ExprId {
+        let values: Exprs = values.filter(|&value| value != ExprId::NOTHING).take(SAMPLED_ARMS).collect();
+        match values[..] {
+            [] => ExprId::NOTHING,
+            [only] => only,
+            _ => self.w.operator(operator::SAME, &values),
+        }
+    }
+
+    fn for_loop(&mut self, node: Node) -> ExprId {
+        let iterable = self.optional(node.field("value"));
+        let outer = self.w.enter_block();
+        let item = self.item_of(iterable);
+        node.field("pattern").into_iter().for_each(|pattern| self.pattern(pattern, item, Bind::empty()));
+        self.optional(node.field("body"));
+        self.w.leave(outer);
+        ExprId::NOTHING
+    }
+
+    fn match_arms(&mut self, node: Node) -> ExprId {
+        let subject = self.optional(node.field("value"));
+        let mut values = Vec::new();
+        for arm in node.field("body").into_iter().flat_map(operands) {
+            let outer = self.w.enter_block();
+            for part in arm.field("pattern").into_iter().flat_map(Node::children) {
+                match part.field_name() {
+                    "condition" => _ = self.expression(part),
+                    _ => self.pattern(part, subject, Bind::empty()),
+                }
+            }
+            values.push(self.expression(arm.field("value").unwrap_or(arm)));
+            self.w.leave(outer);
+        }
+        self.one_of(values.into_iter())
+    }
+}
