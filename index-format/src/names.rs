@@ -91,7 +91,7 @@ impl Chunk<'_> {
     fn matching(self, pattern: &Pattern, limit: usize) -> Result<Vec<NearName>, Error> {
         self.with_map(|map| {
             let mut found = Vec::new();
-            let mut stream = map.search(pattern).into_stream();
+            let mut stream = map.search(pattern).ge(pattern.first_key()).into_stream();
             while found.len() < limit.min(2 * self.entry_count() as usize)
                 && let Some((name, list)) = stream.next()
             {

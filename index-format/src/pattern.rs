@@ -42,6 +42,11 @@ impl<'a> Pattern<'a> {
         Self { steps_left: Cell::new(bytes.saturating_mul(64)), ..Self::prefix("") }
     }
 
+    /// No key before this can match, which spares a search the way there.
+    pub fn first_key(&self) -> &'a [u8] {
+        if self.max_edits == 0 { self.word } else { &[] }
+    }
+
     /// How far `key` is from the word.
     pub fn edits(&self, key: &[u8]) -> u8 {
         self.distance(&key.iter().fold(Self::first(), |state, &byte| self.next(&state, byte)))

@@ -1,7 +1,7 @@
 //! Decides what still holds of an earlier snapshot's resolution, and renumbers it.
 
 use kenning_index_format::write::{FileLinks, Numbering};
-use kenning_index_format::{Edge, File, NodeId, Snapshot, Uid, Unresolved};
+use kenning_index_format::{File, NodeId, Snapshot, Uid, Unresolved};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -48,10 +48,13 @@ impl<'a> Reuse<'a> {
         if old.depends().any(|key| changed.contains(&key)) {
             return None;
         }
-        let edge = |edge: Edge| Some(Edge { src: self.node(edge.src)?, dst: self.node(edge.dst)?, ..edge });
+        let mut edges = old.resolved_edges();
+        for edge in &mut edges {
+            (edge.src, edge.dst) = (self.node(edge.src)?, self.node(edge.dst)?);
+        }
         let target = |target: Option<NodeId>| target.map_or(Some(None), |target| self.node(target).map(Some));
         Some(FileLinks {
-            edges: old.resolved_edges().map(edge).collect::<Option<_>>()?,
+            edges,
             import_targets: old.import_targets().map(target).collect::<Option<_>>()?,
             module: old.module().into(),
             flags: old.node_ids().map(|id| self.previous.node(NodeId(id)).flags()).collect(),
@@ -79,6 +82,7 @@ impl<'a> Reuse<'a> {
         entries.filter_map(|(key, file)| Some((key, (*self.kept.get(file as usize)?)?)))
     }
 
+    #[inline]
     fn node(&self, old: NodeId) -> Option<NodeId> {
         self.nodes.get(old.index()).copied().filter(|&new| new != GONE).map(NodeId)
     }

@@ -33,7 +33,7 @@ fn update(previous: &Snapshot, files: &Files) -> Result<(Snapshot, Report), Stri
     let differs = |file: &kenning_index_format::File| {
         !rebuilt
             .file(file.path())
-            .is_some_and(|right| right.depends().eq(file.depends()) && right.resolved_edges().eq(file.resolved_edges()))
+            .is_some_and(|right| right.depends().eq(file.depends()) && right.resolved_edges() == file.resolved_edges())
     };
     let stale: Vec<_> = updated.files().filter(differs).map(|file| file.path()).collect();
     let missing = serde_json::to_string(&diff(&updated, &rebuilt, 5).edges).unwrap();

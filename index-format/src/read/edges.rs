@@ -70,12 +70,22 @@ impl Snapshot {
 
 impl File<'_> {
     /// The edges that resolving this file gave, less repeats.
-    pub fn resolved_edges(self) -> impl Iterator<Item = Edge> {
-        let own = self.node_ids().flat_map(move |id| {
+    pub fn resolved_edges(self) -> Vec<Edge> {
+        let ids = self.node_ids();
+        let [start, end] = [ids.start, ids.end].map(|id| self.snapshot.outgoing(NodeId(id)).left.start);
+        let mut all = Vec::with_capacity(end.min(self.snapshot.edge_count()).saturating_sub(start));
+        for id in ids {
             let edges = self.snapshot.outgoing(NodeId(id));
-            edges.left.clone().filter_map(move |at| edges.at(at).filter(|(_, label)| !label.is_lent()))
-        });
-        own.map(|(edge, _)| edge).chain(self.guest_edges())
+            for at in edges.left.clone() {
+                if let Some((edge, label)) = edges.at(at)
+                    && !label.is_lent()
+                {
+                    all.push(edge);
+                }
+            }
+        }
+        all.extend(self.guest_edges());
+        all
     }
 
     fn guest_edges(self) -> impl Iterator<Item = Edge> {

@@ -25,7 +25,7 @@ const MAX_NEAR_TERMS: usize = 64;
 /// A term that can stand for one word of a query.
 #[derive(Clone, Debug)]
 pub struct Probe {
-    /// Which word of the query, from 0 to 31. A node scores for each word by its best probe.
+    /// Which word of the query. A node scores for each word by its best probe.
     pub word: u8,
     pub term: String,
     /// What the term adds to a score at the most.
@@ -37,8 +37,6 @@ pub struct Probe {
 pub struct Match {
     pub node: NodeId,
     pub score: f32,
-    /// A bit for each word of the query that it holds.
-    pub words: u32,
 }
 
 /// A term of the index that resembles a word.
@@ -124,7 +122,7 @@ impl Searcher<'_> {
         contain(WHAT, || {
             let mut found = BTreeMap::<Vec<u8>, u64>::new();
             for segment in self.segments {
-                let mut stream = segment.terms().search(pattern()).into_stream()?;
+                let mut stream = segment.terms().search(pattern()).ge(pattern().first_key()).into_stream()?;
                 for _ in 0..MAX_NEAR_TERMS {
                     let Some((term, info)) = stream.next() else {
                         break;
@@ -164,12 +162,8 @@ impl Searcher<'_> {
                 let Some(node) = locate(hits[0].entry) else {
                     continue;
                 };
-                let mut found = Match { node, score: 0.0, words: 0 };
-                for hits in hits.chunk_by(|a, b| a.word == b.word) {
-                    found.score += hits.iter().map(|hit| hit.score).fold(0.0, f32::max);
-                    found.words |= 1u32.wrapping_shl(hits[0].word.into());
-                }
-                each(found);
+                let best = |hits: &[Hit]| hits.iter().map(|hit| hit.score).fold(0.0, f32::max);
+                each(Match { node, score: hits.chunk_by(|a, b| a.word == b.word).map(best).sum() });
             }
         }
         Ok(())

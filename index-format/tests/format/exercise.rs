@@ -44,5 +44,5 @@ fn read_node(snapshot: &Snapshot, node: Node) {
 
 fn read_file(file: File) {
     black_box((file.symbol_at(5).is_some(), file.imports().count(), file.source().is_ok(), file.facts()));
-    black_box((file.resolved_edges().count(), file.depends().count(), file.contents().uids().count()));
+    black_box((file.resolved_edges(), file.depends().count(), file.contents().uids().count()));
 }

@@ -69,11 +69,8 @@ fn an_edge_belongs_to_the_file_that_it_is_written_in() {
     let guest = edge(USER, EdgeKind::References, MAIN, 9);
     assert!(snapshot.outgoing(USER).any(|edge| edge == guest));
     assert_eq!(snapshot.site_file(&guest).unwrap().path(), "main.py");
-    let owners: Vec<_> = snapshot
-        .files()
-        .filter(|file| file.resolved_edges().any(|edge| edge == guest))
-        .map(|file| file.path())
-        .collect();
+    let owners: Vec<_> =
+        snapshot.files().filter(|file| file.resolved_edges().contains(&guest)).map(|file| file.path()).collect();
     assert_eq!(owners, ["main.py"]);
 }
 

@@ -1,6 +1,7 @@
 //! `search`: definitions by name, by the words of their name, or by what their docs say.
 
 mod filter;
+mod fit;
 mod rank;
 mod words;
 
@@ -72,11 +73,14 @@ impl Query for Search {
     }
 }
 
+/// The first line of a symbol's doc. A file's is as often as not its licence.
+fn summary<'a>(node: Node<'a>) -> &'a str {
+    let first = node.doc().lines().map(str::trim).find(|line| !line.is_empty());
+    first.filter(|_| node.kind() != NodeKind::File).unwrap_or_default()
+}
+
 impl Found {
     fn new(node: Node) -> Self {
-        let summary = node.doc().lines().map(str::trim).find(|line| !line.is_empty());
-        // A file's doc is as often as not its licence.
-        let summary = summary.filter(|_| node.kind() != NodeKind::File).unwrap_or_default();
-        Self { symbol: Row::signed(node), doc: abridged(summary, MAX_SUMMARY_BYTES).to_string() }
+        Self { symbol: Row::signed(node), doc: abridged(summary(node), MAX_SUMMARY_BYTES).to_string() }
     }
 }

@@ -2,12 +2,11 @@
 
 use std::cmp::Ordering;
 
-use kenning_index_format::{
-    self as format, Node, NodeId, NodeKind, Searcher, Snapshot, is_stop_word, search_terms, words,
-};
+use kenning_index_format::{self as format, Node, NodeId, NodeKind, Searcher, Snapshot, words};
 use rustc_hash::FxHashSet;
 
 use super::filter::Filter;
+use super::fit::Judge;
 use super::words::{Reader, Word, forgivable_edits, probes};
 use crate::project::View;
 use crate::query::naming;
@@ -20,10 +19,7 @@ const FOLDER_SAMPLE: usize = 20;
 
 /// What a score is multiplied by for a test, and for each doubling of the number of users.
 const TEST: f32 = 0.4;
-const DOUBLING: f32 = 0.07;
-/// What a name adds to a score, as a multiple of it, when it is the query in other spelling.
-const NAME_FIT: f32 = 0.9;
-
+const DOUBLING: f32 = 0.11;
 /// A node that fits a query.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
@@ -63,9 +59,8 @@ pub(super) fn rank(view: &View, query: &str, mut filter: Filter, limit: usize) -
         by_words(snapshot, &searcher, &words, admits, limit.max(SHORTLIST)).map_err(damaged)?;
     // Being the same for every limit, the shortlist makes a short answer the start of a long one.
     let shortlist = rest.len().min(SHORTLIST);
-    rest[..shortlist]
-        .iter_mut()
-        .for_each(|hit| hit.score *= 1.0 + NAME_FIT * name_fit(snapshot.node(hit.node), &words));
+    let mut judge = Judge::new(query, &words);
+    rest[..shortlist].iter_mut().for_each(|hit| hit.score *= judge.factor(snapshot.node(hit.node)));
     rest[..shortlist].sort_by(best_first);
 
     let score = rest.first().map_or(1.0, |best| best.score);
@@ -83,6 +78,15 @@ fn by_name<'a>(view: &'a View, query: &str, query_words: &[Word]) -> Vec<Node<'a
     });
     let mut others: Vec<Node> =
         nodes(snapshot.named(query)).filter(|node| node.kind().is_symbol() || !is_test(*node)).collect();
+
+    // `url resolver` spells out `URLResolver`.
+    if query.contains(char::is_whitespace) {
+        let spellings = ["", "_"].map(|joint| words(query).collect::<Vec<_>>().join(joint));
+        let spelt = spellings.iter().flat_map(|name| nodes(snapshot.named(name)));
+        others.extend(
+            spelt.filter(|node| node.kind().is_symbol() && node.kind() != NodeKind::Constant && !node.is_test()),
+        );
+    }
 
     // An ordinary word is not a misspelling of a name, however near.
     let may_be_misspelt = words(query).nth(1).is_some() || query_words.iter().any(|word| !word.is_known);
@@ -116,7 +120,6 @@ fn by_words(
     mut admits: impl FnMut(Node) -> bool,
     limit: usize,
 ) -> Result<Hits, format::Error> {
-    let whole: f32 = words.iter().map(|word| word.weight).sum();
     let mut hits = Hits { best: Vec::new(), total: 0 };
     let mut floor = 0.0;
     searcher.scan(&probes(words), |found| {
@@ -125,13 +128,12 @@ fn by_words(
             return;
         }
         hits.total += 1;
-        let held = words.iter().enumerate().filter(|(number, _)| found.words >> number & 1 != 0);
-        let score = found.score * held.map(|(_, word)| word.weight).sum::<f32>() / whole;
+
         // Most nodes fail here, before their row has to be read from the snapshot.
-        if score * standing_of(u8::MAX) < floor {
+        if found.score * standing_of(u8::MAX) < floor {
             return;
         }
-        let score = score * standing(node);
+        let score = found.score * standing(node);
         if score >= floor {
             hits.best.push(Hit { node: found.node, score, by_name: false });
         }
@@ -159,22 +161,4 @@ fn standing(node: Node) -> f32 {
 fn standing_of(popularity: u8) -> f32 {
     // Past 256 users, more say nothing about which symbol is meant.
     1.0 + DOUBLING * f32::from(popularity.min(128)) / 16.0
-}
-
-/// From 0 to 1: how much of the query is in the name and its scope, and of the name in the query.
-fn name_fit(node: Node, words: &[Word]) -> f32 {
-    let name = match node.kind() {
-        NodeKind::File => node.name().split('.').next().unwrap_or_default(),
-        _ => node.name(),
-    };
-    let name_terms = search_terms(name);
-    let scope_terms = search_terms(node.scoped().strip_suffix(name).unwrap_or_default());
-    let best = |word: &Word, terms: &[String]| terms.iter().map(|term| word.fit(term)).fold(0.0, f32::max);
-    let of_query = words.iter().map(|word| word.weight * best(word, &name_terms).max(0.8 * best(word, &scope_terms)));
-    let of_query = of_query.sum::<f32>() / words.iter().map(|word| word.weight).sum::<f32>();
-
-    let fits = name_terms.iter().map(|term| (term, words.iter().map(|word| word.fit(term)).fold(0.0, f32::max)));
-    let fits: Vec<f32> = fits.filter(|&(term, fit)| fit > 0.0 || !is_stop_word(term)).map(|(_, fit)| fit).collect();
-    let of_name = fits.iter().sum::<f32>() / fits.len().max(1) as f32;
-    of_query * of_name * of_name
 }

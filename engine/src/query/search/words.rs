@@ -18,6 +18,8 @@ const CORRECTION: f32 = 0.9;
 const SYNONYM: f32 = 0.7;
 const COMPLETION: f32 = 0.55;
 
+const PARTICLES: [&str; 4] = ["in", "out", "up", "down"];
+
 /// Words that programmers use for one another.
 const SYNONYMS: &[&str] = &[
     "create make new build",
@@ -120,6 +122,10 @@ impl Reader<'_> {
             for pair in spellings[at.saturating_sub(1)..spellings.len().min(at + 2)].windows(2) {
                 word.accept(stem(&pair.concat()), 1.0);
             }
+            // So may `log a user in`.
+            if is_prose && at == 0 && terms.last().is_some_and(|last| PARTICLES.contains(&last.as_str())) {
+                word.accept(stem(&[spellings[0].as_str(), &spellings[spellings.len() - 1]].concat()), 1.0);
+            }
             read.push(word);
         }
         Ok(read)
@@ -133,7 +139,7 @@ impl Reader<'_> {
             return Ok(words(name).map(str::to_lowercase).collect());
         }
         let mut best = (RARE, None);
-        if self.searcher.frequency(&stem(&word))? == 0 && self.corrections(&stem(&word), 1)?.is_empty() {
+        if self.searcher.frequency(&stem(&word))? == 0 {
             for (first, second) in
                 (MIN_PREFIX_BYTES..word.len().saturating_sub(2)).filter_map(|at| word.split_at_checked(at))
             {
@@ -141,7 +147,11 @@ impl Reader<'_> {
                 best = best.max((frequency.max(RARE), (frequency > RARE).then_some([first, second])));
             }
         }
-        Ok(best.1.map_or_else(|| vec![word.clone()], |halves| halves.map(String::from).into()))
+        Ok(match best.1 {
+            // One typo is likelier than two words run together.
+            Some(halves) if self.corrections(&stem(&word), 1)?.is_empty() => halves.map(String::from).into(),
+            _ => vec![word],
+        })
     }
 
     fn word(&self, spelling: &str, term: &str) -> Result<Word, Error> {
