@@ -180,7 +180,9 @@ fn run_parser(bytes: &[u8], language: &tree_sitter::Language) -> Result<tree_sit
 fn flatten(tree: &tree_sitter::Tree, tables: &Tables) -> Result<Vec<Raw>, Refusal> {
     let mut nodes: Vec<Raw> = Vec::with_capacity(tree.root_node().descendant_count());
     let mut cursor = tree.walk();
-    let (mut parent, mut depth) = (0, 0);
+    let mut parent = 0;
+    // For each open node, its children still to come. The cursor is slow to find that there are none.
+    let mut pending: Vec<usize> = Vec::new();
     loop {
         let node = cursor.node();
         let kind = node.kind_id().min(tables.kinds.len() as u16 - 1);
@@ -190,20 +192,27 @@ fn flatten(tree: &tree_sitter::Tree, tables: &Tables) -> Result<Vec<Raw>, Refusa
         if !range.is_empty() || index == 0 {
             let field = if role == Role::Punctuation { 0 } else { cursor.field_id().map_or(0, u16::from) };
             nodes.push(Raw { kind, field, start: range.start as u32, end: range.end as u32, parent, after: index + 1 });
-            if role != Role::Comment && role != Role::Punctuation && cursor.goto_first_child() {
-                (parent, depth) = (index, depth + 1);
-                if depth > MAX_DEPTH {
+            let children =
+                if role == Role::Comment || role == Role::Punctuation { 0 } else { node.child_count() as usize };
+            if children > 0 && cursor.goto_first_child() {
+                parent = index;
+                pending.push(children);
+                if pending.len() > MAX_DEPTH as usize {
                     return Err(Refusal::TooDeep);
                 }
                 continue;
             }
         }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return Ok(nodes);
+        loop {
+            let Some(left) = pending.last_mut() else { return Ok(nodes) };
+            *left -= 1;
+            if *left > 0 && cursor.goto_next_sibling() {
+                break;
             }
+            pending.pop();
+            cursor.goto_parent();
             nodes[parent as usize].after = nodes.len() as u32;
-            (parent, depth) = (nodes[parent as usize].parent, depth - 1);
+            parent = nodes[parent as usize].parent;
         }
     }
 }
