@@ -6,6 +6,8 @@ mod freshness;
 mod hostile_trees;
 mod incremental;
 mod locating;
+mod search;
+mod snapshots;
 mod sources;
 mod structure;
 mod support;

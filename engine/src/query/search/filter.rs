@@ -8,7 +8,7 @@ use crate::lang::Lang;
 use crate::{Error, Result};
 
 pub(super) struct Filter {
-    kind: Option<NodeKind>,
+    pub kind: Option<NodeKind>,
     paths: Option<GlobSet>,
     lang: Option<&'static str>,
     /// The last file that was judged, and whether it passed. A file's nodes tend to come together.

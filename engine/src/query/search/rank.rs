@@ -51,7 +51,7 @@ pub(super) fn rank(view: &View, query: &str, mut filter: Filter, limit: usize) -
     let searcher = snapshot.searcher().map_err(damaged)?;
     let words = Reader { snapshot, searcher: &searcher }.read(query).map_err(damaged)?;
 
-    let mut named = by_name(view, query, &words);
+    let mut named = by_name(view, query, &words, filter.kind);
     let mut seen = FxHashSet::default();
     named.retain(|&node| filter.admits(node) && seen.insert(node.id()));
     let admits = |node: Node| filter.admits(node) && !seen.contains(&node.id());
@@ -69,15 +69,14 @@ pub(super) fn rank(view: &View, query: &str, mut filter: Filter, limit: usize) -
 }
 
 /// The nodes that the query names: exactly, then in another case, or else with a typo.
-fn by_name<'a>(view: &'a View, query: &str, query_words: &[Word]) -> Vec<Node<'a>> {
+fn by_name<'a>(view: &'a View, query: &str, query_words: &[Word], kind: Option<NodeKind>) -> Vec<Node<'a>> {
     let snapshot = view.snapshot();
     let nodes = |ids: Vec<NodeId>| ids.into_iter().map(|id| snapshot.node(id));
+    // Tests are kept in files and folders named after what they test, and would crowd it out.
+    let is_wanted = |node: &Node| node.kind().is_symbol() || kind == Some(node.kind()) || !is_test(*node);
     let mut exact = naming::matches(view, query);
-    exact.retain(|node| {
-        node.kind().is_symbol() || node.name() == query || words(query).nth(1).is_some() || !is_test(*node)
-    });
-    let mut others: Vec<Node> =
-        nodes(snapshot.named(query)).filter(|node| node.kind().is_symbol() || !is_test(*node)).collect();
+    exact.retain(|node| is_wanted(node) || node.name() == query || words(query).nth(1).is_some());
+    let mut others: Vec<Node> = nodes(snapshot.named(query)).filter(is_wanted).collect();
 
     // `url resolver` spells out `URLResolver`.
     if query.contains(char::is_whitespace) {

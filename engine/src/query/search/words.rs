@@ -105,9 +105,12 @@ pub(super) struct Reader<'a> {
 
 impl Reader<'_> {
     pub fn read(&self, query: &str) -> Result<Vec<Word>, Error> {
-        let mut spellings = Vec::new();
+        let (mut spellings, mut shares) = (Vec::new(), Vec::new());
         for word in words(query).take(4 * MAX_WORDS) {
-            spellings.extend(self.parts(word.to_lowercase())?);
+            let parts = self.parts(word.to_lowercase())?;
+            // The parts of one word say no more than it does.
+            shares.extend(parts.iter().map(|_| (parts.len() as f32).recip()));
+            spellings.extend(parts);
         }
         let terms: Vec<String> = spellings.iter().map(|spelling| stem(spelling)).collect();
         // In an identifier every word counts, as do those of a sentence that has no others.
@@ -118,6 +121,7 @@ impl Reader<'_> {
                 continue;
             }
             let mut word = self.word(&spellings[at], term)?;
+            word.weight *= shares[at];
             // `log in` may be written `login`.
             for pair in spellings[at.saturating_sub(1)..spellings.len().min(at + 2)].windows(2) {
                 word.accept(stem(&pair.concat()), 1.0);
