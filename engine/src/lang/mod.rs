@@ -82,6 +82,7 @@ macro_rules! languages {
 languages! {
     Python => python::PYTHON,
     Java => jvm::java::JAVA,
+    Kotlin => jvm::kotlin::KOTLIN,
     JavaScript => ecmascript::JAVASCRIPT,
     TypeScript => ecmascript::TYPESCRIPT,
     Tsx => ecmascript::TSX,

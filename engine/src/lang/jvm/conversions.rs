@@ -7,6 +7,10 @@ const STRING: Name = Name::fixed("String");
 const ARRAY: Name = Name::fixed("Array");
 const CLASS: Name = Name::fixed("Class");
 
+/// Every class of the stubs says whether it is one of these.
+const CONTAINERS: [Name; 4] =
+    [Name::fixed("Iterable"), Name::fixed("Collection"), Name::fixed("List"), Name::fixed("Map")];
+
 /// Unboxing is tried only when no overload takes the object as it is, even as an `Object`.
 const UNBOXES: u8 = Fit::ANYTHING.0 - 1;
 
@@ -93,6 +97,9 @@ pub fn conversion(eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Opt
     let is_function = matches!(eval.get(argument), Value::Function(_));
     let is_apart = if is_closed(given) {
         wanted != Some(super::SEMANTICS.root_class) && eval.upcast(argument, parameter).is_none()
+    } else if wanted.is_some_and(|wanted| CONTAINERS.contains(&wanted)) && is_instance(eval, argument) {
+        let is_known = eval.lineage(argument).iter().all(|&ancestor| eval.class_of(ancestor).is_some());
+        is_known && eval.upcast(argument, parameter).is_none()
     } else {
         is_closed(wanted) && (is_function || is_instance(eval, argument))
     };

@@ -2,6 +2,7 @@
 
 mod conversions;
 pub mod java;
+pub mod kotlin;
 mod rules;
 mod shapes;
 
@@ -19,12 +20,21 @@ const CLASS: Space = Space::TYPE.union(Space::VALUE);
 /// `ToolsKt` is the class that Kotlin makes of the top-level functions of `Tools.kt`. It stands for its package.
 const FILE_CLASS_SUFFIX: &str = "Kt";
 
+/// Bound in a class to its companion object, whose members the class's name reaches.
+const COMPANION: Name = Name::fixed("<companion>");
+
 /// Codes of [`crate::facts::Expr::Operator`].
 mod operator {
     /// Operands: the two sides of an arithmetic operator or a concatenation.
     pub const ARITHMETIC: u8 = 0;
     /// Operands: a nested type, and the name that it goes by if it is a library's.
     pub const NESTED: u8 = 1;
+    /// Operand: a member that the source does not name, so that missing it is no unresolved use.
+    pub const UNSPOKEN: u8 = 2;
+    /// Operand: the class of an `object`. Its value is the instance, which still stands for the class.
+    pub const SINGLETON: u8 = 3;
+    /// Operands: a lambda, its implicit parameter, and what that name means if the lambda takes nothing.
+    pub const IT: u8 = 4;
 }
 
 /// Maven, Gradle and sbt keep tests in a source set: `src/test`, `src/androidTest`, `src/it`. Below a

@@ -1,8 +1,11 @@
 //! How the JVM's languages find packages, and the few evaluations that are their own.
 
-use super::{CLASS, FILE_CLASS_SUFFIX, conversions, operator};
+use super::{CLASS, COMPANION, FILE_CLASS_SUFFIX, conversions, operator};
 use crate::facts::{Expr, ExprId, FileId, Name, Space};
 use crate::resolve::{Eval, Fit, Rules, Typed, Value, ValueId, Values};
+
+/// What Kotlin and Scala call the one method of a function.
+const CALL_METHODS: [Name; 2] = [Name::fixed("invoke"), Name::fixed("apply")];
 
 pub struct Jvm;
 
@@ -27,6 +30,22 @@ fn qualified(eval: &mut Eval, from: FileId, dotted: &str) -> Option<ValueId> {
 fn inner_package(eval: &mut Eval, outer: ValueId, name: Name) -> Option<ValueId> {
     let Value::Namespace { path, home } = *eval.get(outer) else { return None };
     eval.namespace(home, path.join(name))
+}
+
+fn companion(eval: &mut Eval, instance: ValueId) -> Option<ValueId> {
+    Some(eval.find_member(instance, COMPANION, Space::VALUE)?.value)
+}
+
+fn of_companion(eval: &mut Eval, instance: ValueId, name: Name, space: Space) -> Option<Typed> {
+    let companion = companion(eval, instance)?;
+    eval.find_member(companion, name, space)
+}
+
+fn takes_nothing(eval: &mut Eval, file: FileId, lambda: ExprId) -> bool {
+    let Expr::Function(signature) = eval.expr(file, lambda) else { return false };
+    let context = eval.signature(file, signature).context;
+    let context = eval.value(file, context);
+    eval.callable(context).is_some_and(|wanted| eval.parameters(&wanted).is_empty())
 }
 
 /// The files of a package that hold what the file being resolved takes from it by bare name.
@@ -65,7 +84,13 @@ impl Rules for Jvm {
     }
 
     fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, space: Space) -> Option<Typed> {
-        space.intersects(CLASS).then(|| inner_package(eval, object, name))?.map(Typed::of)
+        match *eval.get(object) {
+            Value::Namespace { .. } if space.intersects(CLASS) => inner_package(eval, object, name).map(Typed::of),
+            Value::Function(_) if CALL_METHODS.contains(&name) => Some(Typed::of(object)),
+            Value::Type(instance) => of_companion(eval, instance, name, space),
+            Value::This(_) => eval.lineage(object).iter().find_map(|&class| of_companion(eval, class, name, space)),
+            _ => None,
+        }
     }
 
     /// Production code is compiled without the tests.
@@ -76,6 +101,9 @@ impl Rules for Jvm {
     }
 
     fn conversion(&self, eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Option<Fit> {
+        if let Value::Type(instance) = *eval.get(argument) {
+            return Some(companion(eval, instance).map_or(Fit::NO, |companion| eval.fit(companion, parameter)));
+        }
         conversions::conversion(eval, argument, parameter)
     }
 
@@ -91,6 +119,15 @@ impl Rules for Jvm {
                 }
                 member => member,
             },
+            (operator::UNSPOKEN, &[member]) => Typed { missed: false, ..eval.eval(file, member) },
+            (operator::SINGLETON, &[class]) => {
+                let class = eval.eval(file, class);
+                Typed { value: eval.instance(class.value), ..class }
+            }
+            (operator::IT, &[lambda, own, outer]) => {
+                let meant = if takes_nothing(eval, file, lambda) { outer } else { own };
+                eval.eval(file, meant)
+            }
             _ => Typed::of(ValueId::UNKNOWN),
         }
     }

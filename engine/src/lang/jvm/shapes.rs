@@ -2,9 +2,9 @@
 
 use kenning_index_format::{NodeFlags, NodeKind};
 
-use super::operator;
+use super::{FILE_CLASS_SUFFIX, operator};
 use crate::extract::{Definition, Node, Outer, Walker};
-use crate::facts::{Bind, Expr, ExprId, Name, Space, SymbolId, Takes, VariableId};
+use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, Parameter, ScopeId, Space, SymbolId, Takes, VariableId};
 
 pub const METHOD: Bind = Bind::DEFINITION.union(Bind::OVERLOAD);
 pub const IMPORT: Bind = METHOD.union(Bind::UNEXPORTED);
@@ -104,12 +104,112 @@ pub fn bind_synthetic_method(w: &mut Walker, name: &str, types: &[ExprId], resul
     w.bind(Name::of(name), function, Space::FUNCTION, METHOD);
 }
 
-/// The members that every enum has, bound in the enum that the walk is in.
-pub fn bind_enum_members(w: &mut Walker, class: SymbolId) {
+/// The `copy` of a data class or a case class, bound in the class that the walk is in.
+pub fn bind_copy(w: &mut Walker) {
+    let this = w.this();
+    let copy = synthetic_function(w, &[ExprId::UNKNOWN], Takes::VARIADIC, this);
+    if let Expr::Function(signature) = w.get(copy) {
+        w.signature(signature).parameters.push(Parameter {
+            name: Name::NONE,
+            value: ExprId::UNKNOWN,
+            takes: Takes::KEYWORDS,
+        });
+    }
+    w.bind(Name::of("copy"), copy, Space::FUNCTION, METHOD);
+}
+
+/// Gives the class that the walk is in the supertype and the members that every enum has.
+pub fn make_enum(w: &mut Walker, class: SymbolId, at: Node) {
     let (entry, text) = (instance_of(w, class), w.builtin("String"));
+    let base = w.literal("Enum", &[entry]);
+    let base = w.type_of(base);
+    w.base(base, BaseKind::Inherits, at);
     let all = w.literal("Array", &[entry]);
     bind_synthetic_method(w, "values", &[], all);
     bind_synthetic_method(w, "valueOf", &[text], entry);
+}
+
+pub fn define_enum_constant(w: &mut Walker, class: SymbolId, name: Node, node: Node) -> SymbolId {
+    // `values` and `valueOf` reach every constant without naming it.
+    let flags = (w.flags(class) & NodeFlags::EXPORTED) | NodeFlags::IMPLICIT;
+    let body = node.child("class_body");
+    let constant = w.define(Definition { body, flags, ..Definition::new(NodeKind::Constant, name, node) });
+    let value = instance_of(w, class);
+    bind_constant(w, Name::of(name.text()), constant, value, Bind::empty());
+    constant
+}
+
+pub fn bind_constant(w: &mut Walker, name: Name, constant: SymbolId, value: ExprId, flags: Bind) {
+    w.hold(constant, value);
+    let constant = w.add(Expr::Symbol(constant));
+    w.bind(name, constant, Space::VALUE, flags | Bind::DEFINITION);
+}
+
+/// The one instance of an `object`.
+pub fn singleton(w: &mut Walker, class: SymbolId) -> ExprId {
+    let class = w.add(Expr::Symbol(class));
+    w.operator(operator::SINGLETON, &[class])
+}
+
+fn is_flag(name: &str) -> bool {
+    name.strip_prefix("is").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+}
+
+/// The name of a property's getter, by the convention of JavaBeans.
+pub fn getter_name(property: &str) -> String {
+    let mut letters = property.chars();
+    match letters.next() {
+        Some(first) if !is_flag(property) => "get".chars().chain(first.to_uppercase()).chain(letters).collect(),
+        _ => property.to_owned(),
+    }
+}
+
+/// The property that a method of this name would be the getter of.
+pub fn property_name(getter: &str) -> Option<String> {
+    if is_flag(getter) {
+        return Some(getter.to_owned());
+    }
+    let mut letters = getter.strip_prefix("get")?.chars();
+    Some(letters.next().filter(|first| first.is_uppercase())?.to_lowercase().chain(letters).collect())
+}
+
+/// The types that Kotlin and Scala have their own names for.
+pub fn basic_type(w: &mut Walker, name: &str) -> Option<ExprId> {
+    Some(match name {
+        "Boolean" | "Byte" | "Short" | "Char" | "Int" | "Long" | "Float" | "Double" => {
+            w.builtin(&name.to_ascii_lowercase())
+        }
+        "Any" | "AnyRef" => w.builtin("Object"),
+        "Unit" => ExprId::EXTERNAL,
+        "Nothing" => ExprId::NOTHING,
+        _ => return None,
+    })
+}
+
+/// Binds what an import takes from a package or a class, by its full name, and gives the two. A
+/// wildcard goes around the file's own package, which it does not hide.
+pub fn import(w: &mut Walker, holder: &[&str], name: &str, bound: Name, space: Space) -> (ExprId, ExprId) {
+    let module = w.module(&holder.join("."));
+    if name == "*" {
+        let outer = w.reenter(ScopeId::ROOT);
+        w.wildcard(module, Bind::UNEXPORTED | Bind::SHALLOW, Vec::new());
+        w.leave(outer);
+        return (module, ExprId::NOTHING);
+    }
+    let member = w.member(module, Name::of(name), space);
+    let item = match holder.last() {
+        _ if name.ends_with(FILE_CLASS_SUFFIX) => w.fallback(member, module),
+        Some(outer) if outer.starts_with(char::is_uppercase) && name.starts_with(char::is_uppercase) => {
+            let ty = w.member(module, Name::of(name), Space::TYPE);
+            let ty = nested_type(w, ty, outer, name);
+            w.bind(bound, ty, Space::TYPE, IMPORT);
+            w.bind(bound, member, space - Space::TYPE, IMPORT);
+            return (module, member);
+        }
+        _ => member,
+    };
+    w.bind(bound, item, space, IMPORT);
+    (module, item)
 }
 
 /// Declares a type parameter in the current block, and gives it also as a type.

@@ -1,6 +1,6 @@
 //! Java's classes, interfaces, enums and records, and their fields.
 
-use kenning_index_format::{NodeFlags, NodeKind};
+use kenning_index_format::NodeKind;
 
 use super::expressions::{arguments, expression_of_type};
 use super::types::{annotate, declared_type, last_name, ty, type_parameters, with_dimensions};
@@ -21,15 +21,15 @@ pub fn class(w: &mut Walker, node: Node) {
     let _ = w.enter_block();
     let generics = type_parameters(w, node);
     w.set_generics(symbol, &generics);
-    let bases = bases(w, node, class);
+    let bases = bases(w, node);
     let _ = w.enter_class(symbol, Name::NONE);
     annotate(w, node);
-    bases.into_iter().for_each(|(base, kind, at)| w.base(base, kind, at));
     if node.is("enum_declaration") {
-        shapes::bind_enum_members(w, symbol);
+        shapes::make_enum(w, symbol, node);
     } else if node.is("record_declaration") {
         methods::record_components(w, node);
     }
+    bases.into_iter().for_each(|(base, kind, at)| w.base(base, kind, at));
     if let Some(body) = node.field("body") {
         members(w, body);
         generated_builder(w, node, symbol);
@@ -37,12 +37,8 @@ pub fn class(w: &mut Walker, node: Node) {
     w.leave(outer);
 }
 
-fn bases<'t>(w: &mut Walker, node: Node<'t>, class: ExprId) -> Vec<(ExprId, BaseKind, Node<'t>)> {
+fn bases<'t>(w: &mut Walker, node: Node<'t>) -> Vec<(ExprId, BaseKind, Node<'t>)> {
     let mut bases = Vec::new();
-    if node.is("enum_declaration") {
-        let base = w.builtin("Enum");
-        bases.push((w.apply(base, &[class]), BaseKind::Inherits, node));
-    }
     for clause in node.children() {
         let (list, kind) = match clause.kind() {
             "superclass" => (Some(clause), BaseKind::Inherits),
@@ -101,7 +97,7 @@ fn field(w: &mut Walker, node: Node) {
         declarator.field("value").into_iter().for_each(|initializer| _ = expression_of_type(w, initializer, value));
         w.leave(outer);
         match constant {
-            Some(constant) => bind_constant(w, name, constant, value),
+            Some(constant) => shapes::bind_constant(w, Name::of(name.text()), constant, value, Bind::empty()),
             None => {
                 w.bind(Name::of(name.text()), value, Space::VALUE, Bind::DECLARED);
                 generated_getter(w, node, name.text(), value);
@@ -110,17 +106,9 @@ fn field(w: &mut Walker, node: Node) {
     }
 }
 
-fn bind_constant(w: &mut Walker, name: Node, constant: SymbolId, value: ExprId) {
-    w.hold(constant, value);
-    let constant = w.add(Expr::Symbol(constant));
-    w.bind(Name::of(name.text()), constant, Space::VALUE, Bind::DEFINITION);
-}
-
 fn enum_constant(w: &mut Walker, node: Node) {
     let (Some(name), Some(class)) = (node.field("name"), w.symbol()) else { return };
-    // `values` and `valueOf` reach every constant without naming it.
-    let flags = (w.flags(class) & NodeFlags::EXPORTED) | NodeFlags::IMPLICIT;
-    let constant = w.define(Definition { flags, ..Definition::new(NodeKind::Constant, name, node) });
+    let constant = shapes::define_enum_constant(w, class, name, node);
     let outer = w.enter_initializer(constant);
     annotate(w, node);
     let (args, ty) = (arguments(w, node.field("arguments")), w.add(Expr::Symbol(class)));
@@ -128,8 +116,6 @@ fn enum_constant(w: &mut Walker, node: Node) {
     w.call(constructor, &args, name);
     node.field("body").into_iter().for_each(|body| _ = anonymous_class(w, node, ty, body));
     w.leave(outer);
-    let value = w.instance(ty);
-    bind_constant(w, name, constant, value);
 }
 
 /// The getter that Lombok writes for a field, which carries the field's type down a chain of calls.
@@ -137,10 +123,7 @@ fn generated_getter(w: &mut Walker, field: Node, name: &str, value: ExprId) {
     let class = field.parent().and_then(Node::parent);
     let mut annotations = annotation_names(field).chain(class.into_iter().flat_map(annotation_names));
     if annotations.any(|annotation| matches!(annotation, "Getter" | "Data" | "Value")) {
-        let mut letters = name.chars();
-        let capital = letters.next().into_iter().flat_map(char::to_uppercase);
-        let getter: String = "get".chars().chain(capital).chain(letters).collect();
-        shapes::bind_synthetic_method(w, &getter, &[], value);
+        shapes::bind_synthetic_method(w, &shapes::getter_name(name), &[], value);
     }
 }
 

@@ -113,6 +113,13 @@ pub fn method(w: &mut Walker, node: Node) -> ExprId {
     node.field("value").into_iter().for_each(|default| _ = expression(w, default));
     w.leave(outer);
 
+    if let Some(property) = shapes::property_name(name.text()).filter(|_| parameters.is_empty())
+        && let (Expr::Function(signature), false) = (w.get(function), has_modifier(node, "static"))
+    {
+        // Kotlin reads a getter as a property, and only Kotlin looks for members among the extensions.
+        let getter = w.add(Expr::Getter(signature));
+        w.bind_in(scope, Name::of(&property), getter, Space::EXTENSION, Bind::DEFINITION);
+    }
     let is_constructor = w.flags(symbol).contains(NodeFlags::CONSTRUCTOR);
     let name = if is_constructor { Name::CONSTRUCTOR } else { Name::of(name.text()) };
     let is_final = has_modifier(node, "static") || has_modifier(node, "private");

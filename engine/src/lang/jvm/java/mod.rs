@@ -8,9 +8,9 @@ mod types;
 
 use kenning_index_format::NodeFlags;
 
-use super::{CLASS, FAMILY, FILE_CLASS_SUFFIX, SEMANTICS, is_test_path, rules::Jvm, shapes};
+use super::{CLASS, FAMILY, SEMANTICS, is_test_path, rules::Jvm, shapes};
 use crate::extract::{Grammar, ImportRow, Node, Walker};
-use crate::facts::{Bind, ExprId, Name, ScopeId, Space};
+use crate::facts::{Name, Space};
 use crate::lang::Language;
 
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_java::LANGUAGE.into());
@@ -53,25 +53,9 @@ fn import(w: &mut Walker, node: Node) {
     let Some(path) = node.first() else { return };
     let mut path: Vec<&str> = segments(path).collect();
     let name = if node.has("asterisk") { "*" } else { path.pop().unwrap_or_default() };
-    let holder = path.join(".");
-    let module = w.module(&holder);
-    let item = if name == "*" {
-        let outer = w.reenter(ScopeId::ROOT);
-        w.wildcard(module, Bind::UNEXPORTED, Vec::new());
-        w.leave(outer);
-        ExprId::NOTHING
-    } else {
-        let space = if node.has("static") { CLASS | Space::FUNCTION } else { CLASS };
-        let member = w.member(module, Name::of(name), space);
-        let item = match path.last() {
-            _ if name.ends_with(FILE_CLASS_SUFFIX) => w.fallback(member, module),
-            Some(outer) if !node.has("static") => shapes::nested_type(w, member, outer, name),
-            _ => member,
-        };
-        w.bind(Name::of(name), item, space, shapes::IMPORT);
-        item
-    };
-    w.import(ImportRow { module: &holder, name, alias: "", at: node, type_only: false }, module, item);
+    let space = if node.has("static") { CLASS | Space::FUNCTION } else { CLASS };
+    let (module, item) = shapes::import(w, &path, name, Name::of(name), space);
+    w.import(ImportRow { module: &path.join("."), name, alias: "", at: node, type_only: false }, module, item);
 }
 
 /// A module's `uses` and `provides` are all that refers to many a service.

@@ -1,0 +1,113 @@
+//! Respells what the Kotlin grammar cannot parse, moving no byte.
+
+use memchr::memmem;
+
+/// Words that are keywords only before a declaration, but that the grammar never takes as a name.
+const SOFT_KEYWORDS: &[&str] = &[
+    "open", "final", "abstract", "sealed", "internal", "external", "inline", "infix", "suspend", "override", "dynamic",
+];
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// The length of what starts a text: a word, a comment, a string, a character, or else one byte.
+fn token_length(text: &[u8]) -> usize {
+    let through =
+        |from: usize, end: &[u8]| memmem::find(&text[from..], end).map_or(text.len(), |at| from + at + end.len());
+    match text {
+        [b'/', b'/', ..] => through(2, b"\n"),
+        [b'/', b'*', ..] => through(2, b"*/"),
+        [b'"', b'"', b'"', ..] => through(3, b"\"\"\""),
+        [quote @ (b'"' | b'\'' | b'`'), ..] => {
+            let mut at = 1;
+            while text.get(at).is_some_and(|byte| byte != quote && *byte != b'\n') {
+                at += if text[at] == b'\\' { 2 } else { 1 };
+            }
+            text.len().min(at + 1)
+        }
+        _ => text.iter().take_while(|&&byte| is_word_byte(byte)).count().max(1),
+    }
+}
+
+/// An open bracket, or the file.
+#[derive(Default)]
+struct Level {
+    is_class_body: bool,
+    /// The next brace opens a class's body.
+    is_in_header: bool,
+}
+
+pub fn prepare(text: &str) -> Option<Vec<u8>> {
+    // The scanner never stops if the text ends in the middle of an annotation.
+    let mut bytes = [text.as_bytes(), if text.ends_with('\n') { b"" } else { b"\n" }].concat();
+    let (mut level, mut around, mut end) = (Level::default(), Vec::new(), 0);
+    while end < text.len() {
+        let start = end;
+        end += token_length(&text.as_bytes()[start..]);
+        match text.get(start..end).unwrap_or_default() {
+            "class" | "interface" | "object" => level.is_in_header = !text[..start].ends_with("::"),
+            "fun" | "val" | "var" | "init" => level.is_in_header = false,
+            opening @ ("{" | "(") => {
+                let is_class_body = opening == "{" && std::mem::take(&mut level.is_in_header);
+                around.push(std::mem::replace(&mut level, Level { is_class_body, is_in_header: false }));
+            }
+            closing @ ("}" | ")") => {
+                if std::mem::replace(&mut level, around.pop().unwrap_or_default()).is_class_body && closing == "}" {
+                    end_last_member(&mut bytes[..start]);
+                }
+            }
+            word => respell(text, start, word, &mut bytes),
+        }
+    }
+    Some(bytes)
+}
+
+/// The grammar wants a semicolon in `class A { fun f() }`.
+fn end_last_member(body: &mut [u8]) {
+    let last = body.iter().rfind(|&&byte| byte != b' ');
+    if !matches!(last, Some(b'\n' | b'\t' | b'{' | b';' | b'/'))
+        && let Some(space @ b' ') = body.last_mut()
+    {
+        *space = b';';
+    }
+}
+
+/// Names are read from the original text, so the parser may as well see a capital.
+fn respell(text: &str, start: usize, word: &str, bytes: &mut [u8]) {
+    let rest = text.get(start + word.len()..).unwrap_or_default();
+    let is_name = (rest.starts_with(['(', '.', ')', ',']) || rest.starts_with(" =")) && SOFT_KEYWORDS.contains(&word);
+    // The scanner takes `in1` and `as_is` for keywords at the start of a line.
+    let after_keyword = ["in", "is", "as"].iter().find_map(|keyword| word.strip_prefix(keyword));
+    if is_name || after_keyword.is_some_and(|rest| rest.starts_with(|next: char| !next.is_alphabetic())) {
+        bytes[start].make_ascii_uppercase();
+    } else if word == "constructor" || (matches!(word, "get" | "set") && rest.starts_with('(')) {
+        blank_modifiers(text, start, word, bytes);
+    }
+}
+
+/// The grammar ends a declaration at a line that starts with a modifier, even where that of its accessor
+/// or its primary constructor follows.
+fn blank_modifiers(text: &str, start: usize, word: &str, bytes: &mut [u8]) {
+    let near = text.floor_char_boundary(start.saturating_sub(100));
+    let Some(line) = text[near..start].rfind('\n').map(|newline| near + newline + 1) else { return };
+    let is_modifier =
+        |one: &str| matches!(one, "private" | "protected" | "internal" | "public") || one.starts_with('@');
+    let above = text[..line].trim_end();
+    let follows_header = word != "constructor" || above.ends_with(|last: char| last.is_alphanumeric() || last == '>');
+    if follows_header && text[line..start].ends_with(' ') && text[line..start].split_whitespace().all(is_modifier) {
+        bytes[line..start].fill(b' ');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::extract::extract;
+    use crate::lang::Lang;
+
+    #[test]
+    fn a_file_may_end_inside_an_annotation() {
+        let outline = extract(b"fun light() {}\nval watts = 40\n@Volat", Lang::Kotlin).unwrap().outline;
+        assert_eq!(outline.symbols[0].name, "light");
+    }
+}
