@@ -71,6 +71,9 @@ fn is_instance(eval: &Eval, value: ValueId) -> bool {
 }
 
 pub fn conversion(eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Option<Fit> {
+    if matches!(eval.get(parameter), Value::Function(_)) && is_instance(eval, argument) {
+        return (named(library_name(eval, argument)).is_some() || eval.class_of(argument).is_some()).then_some(Fit::NO);
+    }
     if !is_instance(eval, parameter) {
         return None;
     }

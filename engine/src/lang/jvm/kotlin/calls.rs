@@ -111,6 +111,13 @@ impl<'t> Walk<'_, 't> {
     /// What calling `object.name` may run.
     fn member_meanings(&mut self, object: ExprId, name: Name) -> Vec<ExprId> {
         let mut options = self.methods_of(object, name).to_vec();
+        // The receiver of a lambda or of an extension brings its class's own extensions into scope.
+        for receiver in self.implicit_receivers() {
+            if !matches!(self.w.get(receiver), Expr::This(_)) {
+                let candidates = self.w.member(receiver, name, Space::EXTENSION);
+                options.push(self.w.add(Expr::Extended { member: options[0], candidates }));
+            }
+        }
         let value = self.w.member(object, name, Space::VALUE);
         options.extend([value, self.w.member(value, INVOKE, Space::FUNCTION)]);
         // A parameter may be a function with a receiver.

@@ -7,6 +7,8 @@ const SOFT_KEYWORDS: &[&str] = &[
     "open", "final", "abstract", "sealed", "internal", "external", "inline", "infix", "suspend", "override", "dynamic",
 ];
 
+const MAX_MODIFIER_BYTES: usize = 200;
+
 fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
@@ -89,14 +91,17 @@ fn respell(text: &str, start: usize, word: &str, bytes: &mut [u8]) {
 /// The grammar ends a declaration at a line that starts with a modifier, even where that of its accessor
 /// or its primary constructor follows.
 fn blank_modifiers(text: &str, start: usize, word: &str, bytes: &mut [u8]) {
-    let near = text.floor_char_boundary(start.saturating_sub(100));
-    let Some(line) = text[near..start].rfind('\n').map(|newline| near + newline + 1) else { return };
     let is_modifier =
         |one: &str| matches!(one, "private" | "protected" | "internal" | "public") || one.starts_with('@');
-    let above = text[..line].trim_end();
-    let follows_header = word != "constructor" || above.ends_with(|last: char| last.is_alphanumeric() || last == '>');
-    if follows_header && text[line..start].ends_with(' ') && text[line..start].split_whitespace().all(is_modifier) {
-        bytes[line..start].fill(b' ');
+    let mut from = start;
+    for line in text[text.floor_char_boundary(start.saturating_sub(MAX_MODIFIER_BYTES))..start].rsplit('\n') {
+        if !line.split_whitespace().all(is_modifier) {
+            let follows_header =
+                word != "constructor" || line.split(' ').any(|one| one == "class") && !line.contains('{');
+            let modifiers = bytes[from..start].iter_mut().filter(|byte| follows_header && **byte != b'\n');
+            return modifiers.for_each(|byte| *byte = b' ');
+        }
+        from = from.saturating_sub(line.len() + 1);
     }
 }
 
