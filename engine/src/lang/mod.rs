@@ -83,6 +83,7 @@ languages! {
     Python => python::PYTHON,
     Java => jvm::java::JAVA,
     Kotlin => jvm::kotlin::KOTLIN,
+    Scala => jvm::scala::SCALA,
     JavaScript => ecmascript::JAVASCRIPT,
     TypeScript => ecmascript::TYPESCRIPT,
     Tsx => ecmascript::TSX,

@@ -4,7 +4,7 @@ use crate::facts::Name;
 use crate::resolve::{Eval, Fit, Value, ValueId, Values};
 
 const STRING: Name = Name::fixed("String");
-const ARRAY: Name = Name::fixed("Array");
+pub const ARRAY: Name = Name::fixed("Array");
 const CLASS: Name = Name::fixed("Class");
 
 /// Every class of the stubs says whether it is one of these.

@@ -4,6 +4,7 @@ mod conversions;
 pub mod java;
 pub mod kotlin;
 mod rules;
+pub mod scala;
 mod shapes;
 
 use super::is_under;
@@ -35,6 +36,8 @@ mod operator {
     pub const SINGLETON: u8 = 3;
     /// Operands: a lambda, its implicit parameter, and what that name means if the lambda takes nothing.
     pub const IT: u8 = 4;
+    /// Operands: a term, and what applying it runs. Its value is the term, unless that itself is what runs.
+    pub const APPLIED: u8 = 5;
 }
 
 /// Maven, Gradle and sbt keep tests in a source set: `src/test`, `src/androidTest`, `src/it`. Below a

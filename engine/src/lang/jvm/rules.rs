@@ -41,6 +41,15 @@ fn of_companion(eval: &mut Eval, instance: ValueId, name: Name, space: Space) ->
     eval.find_member(companion, name, space)
 }
 
+/// An array as a sequence, in a language whose library has those.
+fn as_sequence(eval: &mut Eval, file: FileId, array: ValueId) -> Option<ValueId> {
+    eval.type_name(array).filter(|&name| name == conversions::ARRAY)?;
+    let class = eval.builtin_type(file, Name::fixed("Seq"));
+    let instance = eval.instance(class);
+    let sequence = Value::Instance(eval.class_of(instance)?, eval.arguments(array).into());
+    Some(eval.intern(sequence))
+}
+
 fn takes_nothing(eval: &mut Eval, file: FileId, lambda: ExprId) -> bool {
     let Expr::Function(signature) = eval.expr(file, lambda) else { return false };
     let context = eval.signature(file, signature).context;
@@ -83,11 +92,22 @@ impl Rules for Jvm {
         space.intersects(CLASS).then(|| eval.namespace(file, Name::NONE.join(name)))?.map(Typed::of)
     }
 
-    fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, space: Space) -> Option<Typed> {
+    fn missing_member(
+        &self,
+        eval: &mut Eval,
+        file: FileId,
+        object: ValueId,
+        name: Name,
+        space: Space,
+    ) -> Option<Typed> {
         match *eval.get(object) {
             Value::Namespace { .. } if space.intersects(CLASS) => inner_package(eval, object, name).map(Typed::of),
             Value::Function(_) if CALL_METHODS.contains(&name) => Some(Typed::of(object)),
             Value::Type(instance) => of_companion(eval, instance, name, space),
+            Value::Instance(..) => {
+                let sequence = as_sequence(eval, file, object)?;
+                eval.find_member(sequence, name, space)
+            }
             Value::This(_) => eval.lineage(object).iter().find_map(|&class| of_companion(eval, class, name, space)),
             _ => None,
         }
@@ -124,6 +144,10 @@ impl Rules for Jvm {
                 let class = eval.eval(file, class);
                 Typed { value: eval.instance(class.value), ..class }
             }
+            (operator::APPLIED, &[term, callee]) => match eval.eval(file, term) {
+                term if term.missed || term.value == eval.value(file, callee) => Typed::of(ValueId::NOTHING),
+                term => term,
+            },
             (operator::IT, &[lambda, own, outer]) => {
                 let meant = if takes_nothing(eval, file, lambda) { outer } else { own };
                 eval.eval(file, meant)
