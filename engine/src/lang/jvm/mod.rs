@@ -24,6 +24,9 @@ const FILE_CLASS_SUFFIX: &str = "Kt";
 /// Bound in a class to its companion object, whose members the class's name reaches.
 const COMPANION: Name = Name::fixed("<companion>");
 
+/// Bound in a class to the object whose extensions its instances have without an import.
+const IMPLICIT_SCOPE: Name = Name::fixed("<implicit scope>");
+
 /// Codes of [`crate::facts::Expr::Operator`].
 mod operator {
     /// Operands: the two sides of an arithmetic operator or a concatenation.

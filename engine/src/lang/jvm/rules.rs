@@ -1,8 +1,8 @@
 //! How the JVM's languages find packages, and the few evaluations that are their own.
 
-use super::{CLASS, COMPANION, FILE_CLASS_SUFFIX, conversions, operator};
+use super::{CLASS, COMPANION, FILE_CLASS_SUFFIX, IMPLICIT_SCOPE, conversions, operator};
 use crate::facts::{Expr, ExprId, FileId, Name, Space};
-use crate::resolve::{Eval, Fit, Rules, Typed, Value, ValueId, Values};
+use crate::resolve::{Callee, Eval, Fit, Rules, Typed, Value, ValueId, Values};
 
 /// What Kotlin and Scala call the one method of a function.
 const CALL_METHODS: [Name; 2] = [Name::fixed("invoke"), Name::fixed("apply")];
@@ -39,6 +39,15 @@ fn companion(eval: &mut Eval, instance: ValueId) -> Option<ValueId> {
 fn of_companion(eval: &mut Eval, instance: ValueId, name: Name, space: Space) -> Option<Typed> {
     let companion = companion(eval, instance)?;
     eval.find_member(companion, name, space)
+}
+
+fn implicit_extension(eval: &mut Eval, object: ValueId, name: Name) -> Option<Typed> {
+    let holder = eval.find_member(object, IMPLICIT_SCOPE, Space::VALUE)?.value;
+    let found = eval.find_member(holder, name, Space::EXTENSION)?;
+    let Value::Function(callees) = eval.get(found.value).clone() else { return None };
+    let mut fitting: Vec<Callee> = callees.iter().map(|one| Callee { receiver: Some(object), ..one.clone() }).collect();
+    fitting.retain(|one| eval.receiver_of(one).is_some_and(|wanted| eval.fit(object, wanted) > Fit::UNLIKELY));
+    (!fitting.is_empty()).then(|| Typed { value: eval.intern(Value::Function(fitting.into())), ..found })
 }
 
 /// An array as a sequence, in a language whose library has those.
@@ -104,10 +113,10 @@ impl Rules for Jvm {
             Value::Namespace { .. } if space.intersects(CLASS) => inner_package(eval, object, name).map(Typed::of),
             Value::Function(_) if CALL_METHODS.contains(&name) => Some(Typed::of(object)),
             Value::Type(instance) => of_companion(eval, instance, name, space),
-            Value::Instance(..) => {
-                let sequence = as_sequence(eval, file, object)?;
-                eval.find_member(sequence, name, space)
-            }
+            Value::Instance(..) => match as_sequence(eval, file, object) {
+                Some(sequence) => eval.find_member(sequence, name, space),
+                None => implicit_extension(eval, object, name),
+            },
             Value::This(_) => eval.lineage(object).iter().find_map(|&class| of_companion(eval, class, name, space)),
             _ => None,
         }

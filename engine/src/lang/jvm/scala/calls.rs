@@ -26,6 +26,12 @@ impl<'t> Walk<'_, 't> {
         [member, self.w.extended(member, name)]
     }
 
+    /// A bare name as a method of the same `extension`, if it is one.
+    fn sibling(&mut self, name: Node) -> Option<ExprId> {
+        let (subject, _) = self.siblings.as_ref().filter(|(_, names)| names.contains(&name_of(name)))?;
+        (!self.is_variable(name)).then_some(*subject).map(|subject| self.select(subject, name_of(name)))
+    }
+
     /// Reads a term: a method with no arguments to wait for runs.
     fn force(&mut self, term: ExprId, at: Node) -> ExprId {
         let value = self.w.add(Expr::Force(term));
@@ -42,7 +48,7 @@ impl<'t> Walk<'_, 't> {
             "this" => self.this,
             "super" => self.w.superclass(),
             _ => {
-                let term = self.w.lookup(name_of(node), TERM);
+                let term = self.sibling(node).unwrap_or_else(|| self.w.lookup(name_of(node), TERM));
                 if self.is_variable(node) { term } else { self.force(term, node) }
             }
         }
@@ -52,7 +58,7 @@ impl<'t> Walk<'_, 't> {
     pub(super) fn qualifier(&mut self, node: Node<'t>) -> ExprId {
         match node.kind() {
             "identifier" if !matches!(node.text(), "this" | "super") && !self.is_variable(node) => {
-                let head = self.path_head(node, TERM);
+                let head = self.sibling(node).unwrap_or_else(|| self.path_head(node, TERM));
                 self.force(head, node)
             }
             // `super[Trait]`
@@ -87,7 +93,9 @@ impl<'t> Walk<'_, 't> {
             ("identifier", ..) if node.text() == "this" => {
                 (vec![self.w.member(self.this, Name::CONSTRUCTOR, Space::FUNCTION)], node, None)
             }
-            ("identifier" | "operator_identifier", ..) => (vec![self.w.lookup(name_of(node), TERM)], node, None),
+            ("identifier" | "operator_identifier", ..) => {
+                (self.sibling(node).into_iter().chain([self.w.lookup(name_of(node), TERM)]).collect(), node, None)
+            }
             ("field_expression", Some(object), Some(name)) => {
                 let object = self.qualifier(object);
                 (self.selections(object, name_of(name)).to_vec(), name, Some(object))
@@ -137,7 +145,9 @@ impl<'t> Walk<'_, 't> {
             self.force(applied, at);
         }
         let callee = self.with_arguments(callee, written.field("type_arguments"));
-        if class.is_some() { self.w.construct(callee, &args, at) } else { self.w.call(callee, &args, at) }
+        let result = if class.is_some() { self.w.construct(callee, &args, at) } else { self.w.call(callee, &args, at) };
+        // A further list that the result does not take is that of the implicit parameters.
+        if function.is("call_expression") && list.is("arguments") { self.w.fallback(result, term) } else { result }
     }
 
     /// Parentheses, a block, or what follows a colon.
@@ -186,7 +196,10 @@ impl<'t> Walk<'_, 't> {
         }
         let result = self.w.call(callee, &args, name);
         let built_in = match name.text() {
-            "+" | "-" | "*" | "/" | "%" => self.w.operator(operator::ARITHMETIC, &[&[object], &args[..]].concat()),
+            "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" => {
+                self.w.operator(operator::ARITHMETIC, &[&[object], &args[..]].concat())
+            }
+            "<<" | ">>" | ">>>" => self.w.operator(operator::ARITHMETIC, &[object]),
             "==" | "!=" | "<" | "<=" | ">" | ">=" | "&&" | "||" => self.w.literal("boolean", &[]),
             _ => return result,
         };

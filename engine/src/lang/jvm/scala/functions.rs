@@ -108,15 +108,17 @@ impl<'t> Walk<'_, 't> {
     pub(super) fn extension(&mut self, node: Node<'t>) {
         let (scope, (_, outer)) = (self.w.scope(), self.w.enter_function(None));
         self.type_parameters(node);
-        let mut receiver = ExprId::UNKNOWN;
+        let mut subject = ExprId::UNKNOWN;
         for list in named(node, "parameters") {
             if let (Some(&(_, value)), false) = (self.parameters(list).first(), is_implicit(list)) {
-                receiver = self.w.type_of(value);
+                subject = value;
             }
         }
-        for method in named(node, "body").filter(|member| member.kind().starts_with("function_")) {
-            self.function(method, Some(Extension { receiver, scope }));
-        }
+        let methods = || named(node, "body").filter(|member| member.kind().starts_with("function_"));
+        let names = methods().filter_map(|method| method.field("name")).map(name_of).collect();
+        let (receiver, around) = (self.w.type_of(subject), self.siblings.replace((subject, names)));
+        methods().for_each(|method| _ = self.function(method, Some(Extension { receiver, scope })));
+        self.siblings = around;
         self.w.leave(outer);
     }
 

@@ -43,13 +43,15 @@ struct Walk<'w, 't> {
     w: &'w mut Walker,
     /// The instance of the class around the walk, with its self type.
     this: ExprId,
+    /// The methods of the `extension` around the walk, which call each other on its parameter.
+    siblings: Option<(ExprId, FxHashSet<Name>)>,
     /// The names of the file's objects, each with where the body that holds it starts.
     objects: FxHashSet<(usize, &'t str)>,
 }
 
 fn file(w: &mut Walker, root: Node) {
     let objects = root.descendants().filter(|node| node.is("object_definition")).filter_map(place_of).collect();
-    Walk { w, this: ExprId::UNKNOWN, objects }.package_body(root);
+    Walk { w, this: ExprId::UNKNOWN, siblings: None, objects }.package_body(root);
 }
 
 fn place_of(definition: Node<'_>) -> Option<(usize, &str)> {

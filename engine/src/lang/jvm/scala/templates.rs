@@ -7,7 +7,7 @@ use super::types::last_name;
 use super::{Walk, has_modifier, name_of, named, place_of, word};
 use crate::extract::{Definition, Node};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, Space, SymbolId};
-use crate::lang::jvm::{CLASS, shapes};
+use crate::lang::jvm::{CLASS, IMPLICIT_SCOPE, shapes};
 
 const DEFINITION: Bind = Bind::DEFINITION.union(Bind::HOISTED);
 
@@ -32,7 +32,7 @@ impl<'t> Walk<'_, 't> {
         if node.is("full_enum_case") && bases.is_empty() {
             bases.push((owner, name));
         }
-        let _ = self.w.enter_class(symbol, Name::NONE);
+        self.enter_class(node, symbol);
         self.annotate(node);
         let wrapped = self.class_parameters(node);
         if node.is("enum_definition") {
@@ -45,15 +45,26 @@ impl<'t> Walk<'_, 't> {
         self.w.leave(outer);
     }
 
+    fn has_companion(&self, definition: Node<'t>) -> bool {
+        !definition.is("object_definition") && place_of(definition).is_some_and(|place| self.objects.contains(&place))
+    }
+
+    /// Enters a class or an opaque type. The extensions in its companion need no import.
+    pub(super) fn enter_class(&mut self, node: Node<'t>, symbol: SymbolId) {
+        let name = node.field("name").filter(|_| self.has_companion(node));
+        let companion = name.map(|name| self.w.lookup(name_of(name), Space::VALUE));
+        let _ = self.w.enter_class(symbol, Name::NONE);
+        companion.into_iter().for_each(|object| self.w.bind(IMPLICIT_SCOPE, object, Space::VALUE, Bind::DECLARED));
+    }
+
     /// Without a companion object, the name of a class is also the term that constructs it.
     fn bind_template(&mut self, node: Node<'t>, name: Name, symbol: SymbolId) {
         if node.is("object_definition") {
             let object = shapes::singleton(self.w, symbol);
             return self.w.bind(name, object, Space::VALUE, DEFINITION);
         }
-        let has_companion = place_of(node).is_some_and(|place| self.objects.contains(&place));
         let class = self.w.add(Expr::Symbol(symbol));
-        let space = if has_companion && !node.is("enum_definition") { Space::TYPE } else { CLASS };
+        let space = if self.has_companion(node) && !node.is("enum_definition") { Space::TYPE } else { CLASS };
         self.w.bind(name, class, space, DEFINITION);
     }
 
@@ -135,14 +146,17 @@ impl<'t> Walk<'_, 't> {
     }
 
     fn self_type(&mut self, node: Node<'t>) {
+        let Some(around) = self.w.scopes_outwards().nth(1) else { return };
         if let Some(written) = node.children().nth(1) {
+            // Inside the class, finding these names would rest on the self type itself.
+            let inside = self.w.reenter(around);
             let ty = self.ty(written);
+            self.w.leave(inside);
             let required = self.w.instance(ty);
             self.w.wildcard(required, Bind::UNEXPORTED, Vec::new());
             self.this = self.w.intersection(&[self.this, required]);
         }
-        let around = self.w.scopes_outwards().nth(1);
-        if let (Some(alias), Some(around)) = (node.first(), around) {
+        if let Some(alias) = node.first() {
             self.w.bind_in(around, name_of(alias), self.this, Space::VALUE, Bind::DECLARED);
         }
     }

@@ -105,7 +105,7 @@ impl<'t> Walk<'_, 't> {
         declared.into_iter().map(|(_, ty)| ty).collect()
     }
 
-    /// An alias, or an abstract type, which stands for its upper bound.
+    /// An alias; an abstract type, which stands for its upper bound; or an opaque type, which is a class.
     pub(super) fn type_member(&mut self, node: Node<'t>) {
         let Some(name) = node.field("name") else { return };
         let flags = self.flags_of(node, word(name));
@@ -117,7 +117,11 @@ impl<'t> Walk<'_, 't> {
         let generics = self.type_parameters(node);
         self.w.set_generics(symbol, &generics);
         let ty = self.optional_type(named(node, "type").next().or(node.child("upper_bound")));
-        self.w.hold(symbol, ty);
+        if node.has("opaque_modifier") {
+            self.enter_class(node, symbol);
+        } else {
+            self.w.hold(symbol, ty);
+        }
         self.w.leave(outer);
     }
 
