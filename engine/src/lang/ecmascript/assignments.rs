@@ -212,16 +212,16 @@ impl Walk<'_> {
         let Expr::Function(signature) = self.w.get(binding.value) else { return None };
         let symbol = self.w.signature(signature).symbol?;
         let (scope, name) = (self.object_scope(), Name::of(&self.w.shown(symbol).name));
-        self.attach(name, scope);
+        let members = self.w.add(Expr::Object(scope));
+        self.attach(name, members);
         let holder = Holder::object(scope, Some(symbol), binding.value);
         self.holders.insert(binding.value, holder);
         Some(holder)
     }
 
-    /// Gives the members of a scope to the function or class of this name.
-    pub fn attach(&mut self, name: Name, scope: ScopeId) {
-        let object = self.w.add(Expr::Object(scope));
-        self.w.bind_in(ScopeId::ROOT, ATTACHED.join(name), object, Space::ANY, Bind::DEFINITION);
+    /// Gives the members of an object to the function or class of this name.
+    pub fn attach(&mut self, name: Name, object: ExprId) {
+        self.w.bind_in(ScopeId::ROOT, ATTACHED.join(name), object, Space::ANY, Bind::DECLARED);
     }
 
     pub fn is_global_object(&self, node: Node) -> bool {

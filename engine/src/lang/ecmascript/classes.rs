@@ -5,7 +5,9 @@ use kenning_index_format::{NodeFlags, NodeKind};
 use super::assignments::Holder;
 use super::functions::{Named, Overload};
 use super::operators::Operator;
-use super::walk::{Intro, Receiver, Walk, arguments, is_function, is_path, key_text, last_name, name_of, unwrapped};
+use super::walk::{
+    Intro, Receiver, Walk, arguments, is_function, is_path, key_text, last_name, name_of, string_text, unwrapped,
+};
 use super::{INDEXED, NAMESPACE};
 use crate::extract::Node;
 use crate::facts::{BaseKind, Bind, Binding, Expr, ExprId, Name, ScopeId, ScopeKind, Space, SymbolId};
@@ -110,12 +112,18 @@ impl Walk<'_> {
         }
     }
 
-    /// A base is any expression. The classes that are passed to a mixin function are bases too.
+    /// A base is any expression, whose members are static members of the class. The classes that are
+    /// passed to a mixin function are bases too.
     fn extend(&mut self, base: Node, clause: Node) {
         let value = self.expression(base);
         let value = self.with_type_arguments(value, clause);
         let class = self.instance_type(value);
         self.w.base(class, BaseKind::Inherits, last_name(base));
+        self.parents.insert(self.w.scope(), value);
+        if let Some(symbol) = self.w.symbol().filter(|_| !is_path(base)) {
+            let name = Name::of(&self.w.shown(symbol).name);
+            self.attach(name, value);
+        }
         let mut pending: Vec<Node> = arguments(base).collect();
         while let Some(argument) = pending.pop() {
             pending.extend(arguments(argument));
@@ -313,6 +321,7 @@ impl Walk<'_> {
         }
     }
 
+    /// A property of an interface whose type is written as a function is as much a method as any.
     fn field(&mut self, node: Node, holder: Holder, flags: NodeFlags) {
         let Some(key) = node.field("name").or(node.field("property")) else { return };
         let named = self.member_named(node, key, flags);
@@ -325,11 +334,21 @@ impl Walk<'_> {
             self.w.leave(outer);
             return holder.bind(self.w, name, defined, Bind::DEFINITION);
         }
+        let written = node.field("type").and_then(Node::first);
+        let is_contract = node.is("property_signature") && holder.side == Bind::INSTANCE_ONLY;
+        if let Some(function) = written.filter(|ty| is_contract && ty.is("function_type")) {
+            let symbol = self.w.define(named.definition(NodeKind::Method, None));
+            let signature = self.function(function, Some(symbol), Receiver::UNKNOWN, node);
+            let method = self.w.add(Expr::Function(signature));
+            return holder.bind(self.w, name, method, Bind::DEFINITION);
+        }
         self.decorate(node.children());
         let (value, declared) = self.owned_by(named.name, node.field("type").or(initializer), |walk| {
             let declared = walk.declared_value(node, node);
             (walk.initialize(initializer, declared), declared)
         });
+        let fixed = initializer.and_then(string_text).filter(|_| declared.is_none() && node.has("readonly"));
+        let value = fixed.map_or(value, |text| self.literal_value(text));
         holder.bind(self.w, name, value, if declared.is_some() { Bind::DECLARED } else { Bind::empty() });
     }
 }

@@ -2,7 +2,9 @@
 
 use super::ITERATED;
 use super::operators::Operator;
-use super::walk::{Exprs, Walk, arguments, is_function, last_name, name_of, string_text, unwrapped};
+use super::walk::{
+    Exprs, Walk, arguments, callee_text, is_function, is_path, last_name, name_of, string_text, unwrapped,
+};
 use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -16,6 +18,7 @@ impl Walk<'_> {
         let value = match node.kind() {
             "call_expression" => self.call(node, expected),
             "array" => self.array(node, expected),
+            "object" => self.object(node, expected),
             _ => self.expression(node),
         };
         expected.into_iter().for_each(|expected| self.w.expect(value, expected));
@@ -40,13 +43,17 @@ impl Walk<'_> {
             }
             "arrow_function" | "function_expression" | "generator_function" | "method_definition" => self.lambda(node),
             "class" => self.class_expression(node),
-            "object" => self.object(node),
+            "object" => self.object(node, None),
             "array" => self.array(node, None),
             "assignment_expression" => self.assignment(node),
             "augmented_assignment_expression" => self.update(node),
             "binary_expression" => self.binary(node),
             "ternary_expression" => self.ternary(node),
             "subscript_expression" => self.subscript(node),
+            "parenthesized_expression" if self.is_untyped => {
+                let declared = self.declared_value(node, node);
+                self.initialize(node.first(), declared)
+            }
             "parenthesized_expression" | "non_null_expression" | "sequence_expression" | "jsx_expression" => {
                 node.children().fold(ExprId::UNKNOWN, |_, inner| self.expression(inner))
             }
@@ -128,7 +135,10 @@ impl Walk<'_> {
         wrappers.skip(1).for_each(|wrapper| _ = self.asserted(wrapper, ExprId::UNKNOWN));
         if inner.is("super") {
             let parent = self.w.superclass();
-            return (self.w.member(parent, Name::CONSTRUCTOR, Space::VALUE), inner);
+            let constructor = self.w.member(parent, Name::CONSTRUCTOR, Space::VALUE);
+            // A class that declares no constructor stands for its own.
+            let class = self.w.this_scope().and_then(|body| self.parents.get(&body).copied());
+            return (self.w.fallback(constructor, class.unwrap_or(ExprId::UNKNOWN)), inner);
         }
         (self.place(inner), last_name(inner))
     }
@@ -182,8 +192,20 @@ impl Walk<'_> {
                 self.text(template);
                 [ExprId::UNKNOWN, self.w.add(Expr::Spread(ExprId::UNKNOWN))][..].into()
             }
-            _ => arguments(call).map(|argument| self.expression(argument)).collect(),
+            _ => arguments(call).map(|argument| self.argument(argument, call)).collect(),
         }
+    }
+
+    fn argument(&mut self, node: Node, call: Node) -> ExprId {
+        let value = self.expression(node);
+        if matches!(callee_text(call), "Object.values" | "Object.entries") {
+            let item = self.operate(Operator::Index, &[value]);
+            return self.w.literal("Record", &[self.string, item]);
+        }
+        // The text of a string may choose the overload.
+        string_text(node)
+            .filter(|text| !self.is_untyped && !text.contains(' '))
+            .map_or(value, |text| self.literal_value(text))
     }
 
     /// The value of `node`, which may assert a type of the `value` inside it.
@@ -218,7 +240,13 @@ impl Walk<'_> {
             let member = self.w.member(object, Name::of(name), Space::VALUE);
             return self.w.reference(member, index);
         }
-        self.indexed(object, index)
+        let any = self.indexed(object, index);
+        if !is_path(index) || self.is_variable(index) {
+            return any;
+        }
+        // A constant key names the member that was declared with it.
+        let member = self.w.member(object, Name::of(&format!("[{}]", index.text())), Space::VALUE);
+        self.operate(Operator::IfKnown, &[member, member, any])
     }
 
     /// What a number or an unknown key takes out of an object.

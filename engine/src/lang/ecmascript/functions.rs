@@ -6,7 +6,7 @@ use super::jsdoc::Doc;
 use super::variables::Target;
 use super::walk::{Intro, Receiver, Walk, is_capitalized, is_function, name_of, unwrapped};
 use crate::extract::{Definition, Node};
-use crate::facts::{Bind, Expr, ExprId, Name, ScopeId, SignatureId, Space, SymbolId, Takes};
+use crate::facts::{Bind, Expr, ExprId, Name, RECEIVER_INDEX, ScopeId, SignatureId, Space, SymbolId, Takes};
 
 /// What gives a function or a class its name: its declaration, or a variable, property or assignment.
 #[derive(Clone, Copy)]
@@ -135,6 +135,9 @@ impl Walk<'_> {
         }
         let doc = self.doc_of(start);
         let (signature, outer) = self.w.enter_function(symbol);
+        if self.this.value == ExprId::UNKNOWN && node.is("function_expression") {
+            self.this.value = self.w.add(Expr::Parameter { signature, index: RECEIVER_INDEX });
+        }
         let mut generics = self.type_parameters(node);
         generics.extend(self.templates(&doc));
         self.w.set_function_generics(&generics);
@@ -184,7 +187,7 @@ impl Walk<'_> {
             None => doc.parameter(name).map(|tag| self.doc_type(tag)),
         };
         if pattern.is("this") {
-            let value = written.map_or(ExprId::UNKNOWN, |ty| self.w.instance(ty));
+            let value = self.w.parameter(Name::NONE, written, Takes::RECEIVER | Takes::BY_NAME | Takes::OPTIONAL, "");
             self.this = Receiver { value, holder: None };
             return;
         }
@@ -200,6 +203,13 @@ impl Walk<'_> {
             }
             _ => self.w.parameter(Name::NONE, written, takes, ""),
         };
+        // Callers of `const f: Handler = (event) => ...` see the parameter as its declared type has it.
+        if let Some(function) = self.w.function().filter(|_| written.is_none() && !self.is_untyped) {
+            let signature = self.w.signature(function);
+            if let (Some(_), Some(parameter)) = (signature.symbol, signature.parameters.last_mut()) {
+                parameter.value = value;
+            }
+        }
         let (value, flags) = match written {
             Some(_) => (self.initialize(default, Some(value)), Bind::DECLARED),
             None if is_rest => (self.w.literal("Array", &[value]), Bind::empty()),

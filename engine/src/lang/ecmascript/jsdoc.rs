@@ -70,7 +70,10 @@ impl<'t> Doc<'t> {
 
 impl Walk<'_> {
     pub fn doc_of<'t>(&self, start: Node<'t>) -> Doc<'t> {
-        let comment = self.is_untyped.then(|| start.previous()).flatten().filter(|before| before.is_comment());
+        // A parser puts a comment as high in the tree as it can.
+        let mut around = std::iter::successors(Some(start), |node| node.parent());
+        let comment =
+            self.is_untyped.then(|| around.find_map(Node::previous)).flatten().filter(|before| before.is_comment());
         comment.map(Doc::parse).unwrap_or_default()
     }
 
@@ -82,9 +85,10 @@ impl Walk<'_> {
             "String" | "Number" | "Boolean" => return self.predefined(&written.to_lowercase()),
             _ => {}
         }
-        let (written, suffix) = written.strip_prefix("...").map_or((written, ""), |item| (item, "[]"));
+        let (before, after) = if written.starts_with("...") { ("Array<", ">") } else { ("", "") };
+        let written = written.trim_start_matches('.');
         let plain = without_margin(written).replace(".<", "<").replace("Object<", "Record<").replace('!', "");
-        let source = format!("type T = ({}){suffix};", plain.replace("<?", "<").replace('*', "any"));
+        let source = format!("type T = {before}{}{after};", plain.replace("<?", "<").replace('*', "any"));
         let tree = Tree::embedded(&source, tag.line, &TYPESCRIPT_GRAMMAR).filter(|tree| !tree.has_errors());
         let ty = tree.as_ref().and_then(|tree| tree.root().first()?.field("value"));
         ty.map_or(ExprId::UNKNOWN, |ty| self.ty(ty))

@@ -36,7 +36,7 @@ const FAMILY: Language = Language {
     is_test_path,
     grammar: &TYPESCRIPT_GRAMMAR,
     dialect: |_| None,
-    prepare: |_| None,
+    prepare: without_escaped_backticks,
     extract: walk::program,
     semantics: Semantics {
         has_extensions: true,
@@ -89,4 +89,15 @@ fn is_test_path(path: &str) -> bool {
         || stem == "test"
         || path.starts_with("spec/")
         || is_under(path, &["test", "tests", "__tests__", "__mocks__", "__fixtures__", "e2e", "cypress"])
+}
+
+/// TypeScript's grammar takes an escaped backtick in a template type for the end of it.
+fn without_escaped_backticks(text: &str) -> Option<Vec<u8>> {
+    let mut prepared: Option<Vec<u8>> = None;
+    for at in memchr::memmem::find_iter(text.as_bytes(), b"\\`") {
+        if text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0 {
+            prepared.get_or_insert_with(|| text.into())[at..at + 2].copy_from_slice(b"__");
+        }
+    }
+    prepared
 }

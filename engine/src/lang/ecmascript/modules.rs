@@ -137,7 +137,7 @@ impl Walk<'_> {
         self.bind_export(Name::of(public), value);
     }
 
-    /// The value of `export default` or `module.exports =`. What has no name is called `default`. With
+    /// The value of `export default` or `module.exports =`. An unnamed constant is `default`. With
     /// `is_spread`, the properties of an object literal are the module's own exports.
     pub fn exported_value(&mut self, value: Node, start: Node, is_spread: bool) -> ExprId {
         let inner = unwrapped(value);
@@ -157,7 +157,10 @@ impl Walk<'_> {
                 module
             }
             _ if is_function(inner) || inner.is("class") => {
-                self.definition(named, NodeKind::Function, value, Receiver::UNKNOWN)
+                let defined = self.definition(named, NodeKind::Function, value, Receiver::UNKNOWN);
+                let unnamed = self.w.symbol_of(defined).filter(|_| name.is_none());
+                unnamed.into_iter().for_each(|symbol| self.w.name_after_file(symbol));
+                defined
             }
             _ if is_path(inner) || callee_text(inner) == "require" || self.w.in_function() => self.expression(value),
             _ => match wrapped_component(inner) {
@@ -321,7 +324,7 @@ impl Walk<'_> {
         if !is_taken(Space::VALUE) {
             space.set(Space::VALUE, has_values);
         } else if known.is_none() {
-            self.attach(name, scope);
+            self.attach(name, object);
         }
         self.declare(intro, name, object, space, Bind::DEFINITION);
         let _ = self.w.reenter(scope);

@@ -39,8 +39,8 @@ impl Walk<'_> {
         }
     }
 
-    /// Only variables and fields are narrowed, since a narrowed name no longer refers to a constant.
-    fn is_variable(&self, mut node: Node) -> bool {
+    /// A local or a field, or members of one. A constant is not narrowed, or it would lose its references.
+    pub fn is_variable(&self, mut node: Node) -> bool {
         while let Some(object) = node.first().filter(|_| node.is("member_expression")) {
             node = object;
         }

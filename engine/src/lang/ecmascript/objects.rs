@@ -23,10 +23,12 @@ impl Walk<'_> {
         result
     }
 
-    pub fn object(&mut self, node: Node) -> ExprId {
+    /// In its methods, `this` is first of all of the type that the object is declared to have.
+    pub fn object(&mut self, node: Node, expected: Option<ExprId>) -> ExprId {
         let scope = self.object_scope();
         let object = self.w.add(Expr::Object(scope));
-        let holder = Holder::object(scope, None, object);
+        let this = expected.map_or(object, |declared| self.w.intersection(&[declared, object]));
+        let holder = Holder::object(scope, None, this);
         self.properties(node, holder);
         if self.is_untyped {
             self.holders.insert(object, holder);

@@ -5,6 +5,8 @@ use super::{AWAITED, EXPORTS, INDEXED};
 use crate::facts::{Expr, ExprId, FileId, Name, Space};
 use crate::resolve::{Callee, Eval, Typed, Value, ValueId, Values};
 
+const PROJECTION: Name = Name::fixed("<projection>");
+
 #[derive(Clone, Copy)]
 pub enum Operator {
     /// A module: what `module.exports =` gives it, or else itself.
@@ -48,7 +50,7 @@ pub fn evaluate(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) ->
         (Operator::Require, _) => whole_export(eval, value).unwrap_or(subject),
         (Operator::Await, _) => subject.derive(eval.map(value, settled)),
         (Operator::Index, _) => subject.derive(eval.map(value, |eval, one| indexed(eval, file, one))),
-        (Operator::Project, _) => subject.derive(value),
+        (Operator::Project, _) => subject.derive(deferred(eval, file, first, value).unwrap_or(value)),
         (Operator::AsClass, _) if matches!(eval.get(value), Value::Type(_)) => subject,
         (Operator::AsClass, &[ExprId::NOTHING]) => Typed::of(ValueId::NOTHING),
         (Operator::AsClass, &[made]) => {
@@ -68,6 +70,25 @@ pub fn evaluate(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) ->
         }
         _ => return None,
     })
+}
+
+/// `T["name"]` is worked out anew wherever `T` gets an argument, so until then it is kept as a type of
+/// its own, with `T` and the name as its arguments. What its bound's member does is known at once.
+fn deferred(eval: &mut Eval, file: FileId, member: ExprId, by_bound: ValueId) -> Option<ValueId> {
+    let Expr::Member { object, name, .. } = eval.expr(file, member) else { return None };
+    let object = eval.value(file, object);
+    let is_open = matches!(eval.get(object), Value::Variable(..) | Value::This(_) | Value::Foreign(PROJECTION, _));
+    let is_settled = matches!(eval.get(by_bound), Value::Function(_))
+        || eval.class_of(by_bound).is_some_and(|class| eval.is_library(class.file));
+    let name = eval.intern(Value::External(name));
+    (is_open && !is_settled).then(|| eval.intern(Value::Foreign(PROJECTION, Values::from_slice(&[object, name]))))
+}
+
+/// What a deferred `T["name"]` comes to.
+pub fn projected(eval: &mut Eval, file: FileId, value: ValueId) -> Option<ValueId> {
+    let Value::Foreign(PROJECTION, parts) = eval.get(value) else { return None };
+    let (&object, &Value::External(name)) = (parts.first()?, eval.get(*parts.last()?)) else { return None };
+    Some(eval.member(file, object, name, Space::VALUE).value)
 }
 
 /// What a module is replaced with by `module.exports =` or `export =`.
@@ -118,7 +139,7 @@ fn expecting(eval: &mut Eval, function: ValueId, expected: ValueId) -> ValueId {
     eval.intern(Value::Function(informed))
 }
 
-fn is_literal(eval: &mut Eval, value: ValueId) -> bool {
+pub fn is_literal(eval: &mut Eval, value: ValueId) -> bool {
     !eval.arguments(value).is_empty() && eval.type_name(value) == Some(Name::fixed("String"))
 }
 

@@ -6,7 +6,7 @@ use super::manifests::Manifests;
 use super::operators::{self, whole_export};
 use super::{ATTACHED, AWAITED, DEFAULT, EXPORTS, INDEXED, ITERATED, PROVED, specifiers};
 use crate::facts::{Bind, Expr, ExprId, FileId, Name, ScopeId, Space};
-use crate::resolve::{Def, Eval, ProjectFile, Rules, Typed, Value, ValueId, folder_of};
+use crate::resolve::{Def, Eval, Fit, ProjectFile, Rules, Typed, Value, ValueId, folder_of};
 
 const ITERATORS: [Name; 2] = [Name::fixed("[Symbol.iterator]"), Name::fixed("[Symbol.asyncIterator]")];
 /// Members that say what a value is, which an index signature must not answer for.
@@ -59,7 +59,18 @@ impl Rules for EcmaScript {
         });
     }
 
-    fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, space: Space) -> Option<Typed> {
+    fn missing_member(
+        &self,
+        eval: &mut Eval,
+        file: FileId,
+        object: ValueId,
+        name: Name,
+        space: Space,
+    ) -> Option<Typed> {
+        if let Some(meant) = operators::projected(eval, file, object) {
+            // One that leads to another may lead to itself.
+            return Some(eval.find_member(meant, name, space).unwrap_or(Typed::missed(ValueId::UNKNOWN)));
+        }
         if eval.module_file(object).is_some() {
             return (name == DEFAULT).then(|| whole_export(eval, object).unwrap_or(Typed::of(object)));
         }
@@ -72,6 +83,18 @@ impl Rules for EcmaScript {
         attached(eval, object, name, space)
             .or_else(|| exported_beside(eval, object, name, space))
             .or_else(|| eval.find_member(object, INDEXED, space).map(|any| any.derive(any.value)))
+    }
+
+    fn conversion(&self, eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Option<Fit> {
+        if operators::is_literal(eval, parameter) {
+            return operators::is_literal(eval, argument).then_some(Fit::NO);
+        }
+        let (wanted, given) = (is_predicate(eval, parameter)?, is_predicate(eval, argument)?);
+        match (wanted, given) {
+            (true, false) => Some(Fit::UNLIKELY),
+            (false, true) => Some(Fit::CONVERTS),
+            _ => None,
+        }
     }
 
     fn operator(&self, eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Typed {
@@ -99,6 +122,17 @@ fn is_within(path: &str, folder: &str) -> bool {
         || folder_of(path).strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Whether a function is declared to return `x is T`. Its result is not evaluated, since that may rest
+/// on the very choice of overload that asks.
+fn is_predicate(eval: &mut Eval, function: ValueId) -> Option<bool> {
+    let Value::Function(callees) = eval.get(function) else { return None };
+    let (file, signature) = callees.first().map(|callee| (callee.file, callee.signature))?;
+    let returns = eval.signature(file, signature).returns;
+    let Expr::Instance(ty) = eval.expr(file, returns) else { return Some(false) };
+    let Expr::Apply { generic, .. } = eval.expr(file, ty) else { return Some(false) };
+    Some(eval.expr(file, generic) == Expr::Builtin(Name::fixed("Predicate")))
+}
+
 /// The function or class that a value is.
 fn definition_of(eval: &mut Eval, value: ValueId) -> Option<Def> {
     match eval.get(value).clone() {
@@ -109,7 +143,14 @@ fn definition_of(eval: &mut Eval, value: ValueId) -> Option<Def> {
 }
 
 fn attached(eval: &mut Eval, object: ValueId, name: Name, space: Space) -> Option<Typed> {
-    let def = definition_of(eval, object)?;
+    let owners: Vec<Def> = match *eval.get(object) {
+        Value::Type(instance) => eval.lineage(instance).iter().filter_map(|&class| eval.class_of(class)).collect(),
+        _ => definition_of(eval, object).into_iter().collect(),
+    };
+    owners.into_iter().find_map(|def| attached_to(eval, def, name, space))
+}
+
+fn attached_to(eval: &mut Eval, def: Def, name: Name, space: Space) -> Option<Typed> {
     let owner = ATTACHED.join(eval.symbol(def).anchor.tag);
     eval.bindings_in(def.file, ScopeId::ROOT, owner).iter().find_map(|binding| {
         let members = eval.value(def.file, binding.value);

@@ -66,8 +66,9 @@ impl Walk<'_> {
     ) -> ExprId {
         let declared = self.declared_value(node, intro.start);
         let value = self.initialize(initializer, declared);
-        let target =
-            if self.is_top_level() { Target::Constant(intro, node) } else { Target::Local(scope, Bind::empty()) };
+        // A constant is another name for the member that it was taken from.
+        let flags = if node.parent().is_some_and(|list| list.has("const")) { Bind::DECLARED } else { Bind::empty() };
+        let target = if self.is_top_level() { Target::Constant(intro, node) } else { Target::Local(scope, flags) };
         self.pattern(pattern, value, target);
         value
     }
@@ -183,11 +184,11 @@ impl Walk<'_> {
     pub fn or_default(&mut self, value: ExprId, default: Option<Node>) -> ExprId {
         let Some(default) = default else { return value };
         let default = self.expression_for(default, Some(value));
-        match self.w.get(default) {
-            Expr::Nothing | Expr::Object(_) => value,
-            _ if self.is_untyped => self.w.union(&[value, default]),
-            _ => self.w.fallback(value, default),
+        if matches!(self.w.get(default), Expr::Nothing | Expr::Object(_)) {
+            return value;
         }
+        let default = self.w.add(Expr::Inferred(default));
+        if self.is_untyped { self.w.union(&[value, default]) } else { self.w.fallback(value, default) }
     }
 
     fn property_pattern(&mut self, part: Node, object: ExprId, target: Target) {

@@ -25,6 +25,8 @@ pub struct Walk<'w> {
     pub holders: FxHashMap<ExprId, Holder>,
     /// The scopes that later statements may add to, by the scope that they are in and a name.
     pub reopened: FxHashMap<(ScopeId, Name), ScopeId>,
+    /// What each class extends, by its body.
+    pub parents: FxHashMap<ScopeId, ExprId>,
     /// What the top of the file declares.
     pub top_level: Vec<(Name, Space)>,
     /// The names that are exported apart from their declarations.
@@ -111,6 +113,7 @@ pub fn program(w: &mut Walker, root: Node) {
         augmented: None,
         holders: FxHashMap::default(),
         reopened: FxHashMap::default(),
+        parents: FxHashMap::default(),
         top_level: Vec::new(),
         exported: Vec::new(),
         string: w.literal("String", &[]),
