@@ -133,7 +133,8 @@ impl Walk<'_> {
     fn enter_holder(&mut self, holder: Holder, object: Node) -> Outer {
         let outer = holder.symbol.map_or(self.w.save(), |symbol| self.w.enter_symbol(symbol));
         if holder.symbol.is_none() && !holder.is_nameless() && !object.is("this") {
-            self.w.qualify(prototype_owner(object).unwrap_or(object).text());
+            let owner = prototype_owner(object).unwrap_or(object).text();
+            self.w.qualify(owner.trim_start_matches("module.").trim_start_matches("exports."));
         }
         outer
     }

@@ -2,9 +2,10 @@
 
 use kenning_index_format::{NodeFlags, NodeKind};
 
+use super::assignments::Holder;
 use super::jsdoc::Doc;
 use super::variables::Target;
-use super::walk::{Intro, Receiver, Walk, is_capitalized, is_function, name_of, unwrapped};
+use super::walk::{Intro, Receiver, Walk, arguments, is_capitalized, is_function, name_of, unwrapped};
 use crate::extract::{Definition, Node};
 use crate::facts::{Bind, Expr, ExprId, Name, RECEIVER_INDEX, ScopeId, SignatureId, Space, SymbolId, Takes};
 
@@ -89,13 +90,26 @@ impl Walk<'_> {
     /// A function that nothing outside it names. One with a name of its own is a symbol, unless it is
     /// wrapped into a constant, as in `const Card = memo(function Card() {})`.
     pub fn lambda(&mut self, node: Node) -> ExprId {
+        let this = self.bound_this(node);
         let is_wrapped = self.in_constant() && node.parent().is_some_and(|parent| parent.is("arguments"));
         let Some(name) = node.field("name").filter(|_| !is_wrapped) else {
-            return self.function_expression(node, None, Receiver::UNKNOWN, node);
+            return self.function_expression(node, None, this, node);
         };
         let named = Named { name: name.text(), at: name, node, start: node, flags: NodeFlags::empty() };
-        let function = self.definition(named, NodeKind::Function, node, Receiver::UNKNOWN);
+        let function = self.definition(named, NodeKind::Function, node, this);
         self.w.reference(function, name)
+    }
+
+    /// The `this` of `function () {}.bind(this)`, or of a function that is stored as `owner[key]`.
+    fn bound_this(&mut self, function: Node) -> Receiver {
+        let mut around = std::iter::successors(function.parent(), |node| node.parent());
+        let Some(user) = around.find(|node| !node.is("parenthesized_expression")) else { return Receiver::UNKNOWN };
+        let given = user.parent().and_then(|call| arguments(call).next()).filter(|_| user.is("member_expression"));
+        if given.is_some_and(|given| given.is("this")) {
+            return self.this;
+        }
+        let slot = user.field("left").filter(|left| left.is("subscript_expression"));
+        slot.and_then(|slot| self.holder(slot.first()?)).map_or(Receiver::UNKNOWN, Holder::receiver)
     }
 
     /// Whether the walk is in the initializer of a constant, and in no function there.
