@@ -2,9 +2,7 @@
 
 use super::ITERATED;
 use super::operators::Operator;
-use super::walk::{
-    Exprs, Walk, arguments, callee_text, is_function, is_path, last_name, name_of, string_text, unwrapped,
-};
+use super::walk::{Exprs, Walk, arguments, callee_text, is_path, last_name, name_of, string_text, unwrapped};
 use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -16,7 +14,6 @@ impl Walk<'_> {
     /// An expression whose lambdas, and whose callee's type parameters, are typed by what is expected of it.
     pub fn expression_for(&mut self, node: Node, expected: Option<ExprId>) -> ExprId {
         let value = match node.kind() {
-            "call_expression" => self.call(node, expected),
             "array" => self.array(node, expected),
             "object" => self.object(node, expected),
             _ => self.expression(node),
@@ -32,7 +29,7 @@ impl Walk<'_> {
                 let member = self.place(node);
                 self.w.reference(member, last_name(node))
             }
-            "call_expression" => self.call(node, None),
+            "call_expression" => self.call(node),
             "new_expression" => self.instantiation(node),
             "this" => self.w.narrowed("this").unwrap_or(self.this.value),
             "super" => self.w.superclass(),
@@ -143,7 +140,7 @@ impl Walk<'_> {
         (self.place(inner), last_name(inner))
     }
 
-    fn call(&mut self, node: Node, expected: Option<ExprId>) -> ExprId {
+    fn call(&mut self, node: Node) -> ExprId {
         let Some(function) = node.first() else { return ExprId::UNKNOWN };
         if let Some(module) = self.loaded(node) {
             return module;
@@ -158,12 +155,7 @@ impl Walk<'_> {
         }
         let callee = self.with_type_arguments(callee, node);
         let at = if matches!(function.kind(), "call_expression") { node.last().unwrap_or(at) } else { at };
-        let result = self.w.call(callee, &args, at);
-        if let Some(expected) = expected.filter(|_| arguments(node).any(is_function)) {
-            let informed = self.operate(Operator::Expecting, &[callee, expected]);
-            self.w.result_of(informed, &args);
-        }
-        result
+        self.w.call(callee, &args, at)
     }
 
     /// `f.call(...)` and `f.apply(...)` call `f`, and `f.bind(...)` gives it, unless `f` has such a method.

@@ -12,7 +12,10 @@ const MAX_EXTENDED: usize = 32;
 const ENTRY_FIELDS: &[&str] = &["source", "module", "main", "types", "typings"];
 const DEPENDENCY_FIELDS: &[&str] = &["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 /// Words in the names of the files that a `tsconfig.json` may extend.
-const CONFIG_WORDS: &[&str] = &["config", "base", "common", "shared", "paths", "library", "nextjs"];
+const CONFIG_WORDS: &[&str] = &[
+    "config", "base", "common", "shared", "paths", "lib", "app", "node", "react", "next", "strict", "default",
+    "settings", "options", "compiler",
+];
 
 pub fn is_project_file(name: &str) -> bool {
     matches!(name, "package.json" | "pnpm-workspace.yaml" | "lerna.json")

@@ -3,7 +3,7 @@
 use super::walk::Walk;
 use super::{AWAITED, EXPORTS, INDEXED};
 use crate::facts::{Expr, ExprId, FileId, Name, Space};
-use crate::resolve::{Callee, Eval, Typed, Value, ValueId, Values};
+use crate::resolve::{Eval, Typed, Value, ValueId, Values};
 
 const PROJECTION: Name = Name::fixed("<projection>");
 
@@ -21,10 +21,10 @@ pub enum Operator {
     AsClass,
     /// A value: itself if it is a function or a class.
     IfCallable,
+    /// A value: its call signatures, if they are the project's and name no function.
+    Signatures,
     /// Three values: the second if the first is known, or else the third.
     IfKnown,
-    /// A function and what its result must be: the function, with the type arguments that this gives.
-    Expecting,
     /// A union, a member of it and some literals: the alternatives whose member may be one of them.
     Among,
     /// The same operands: the alternatives whose member may be something else.
@@ -33,7 +33,7 @@ pub enum Operator {
 
 const OPERATORS: [Operator; 10] = {
     use Operator::*;
-    [Require, Await, Index, Project, AsClass, IfCallable, IfKnown, Expecting, Among, NotAmong]
+    [Require, Await, Index, Project, AsClass, IfCallable, Signatures, IfKnown, Among, NotAmong]
 };
 
 impl Walk<'_> {
@@ -58,11 +58,8 @@ pub fn evaluate(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) ->
             Typed { value: eval.type_of(made), ..subject }
         }
         (Operator::IfCallable, _) => is_callable(eval, value).then_some(subject)?,
+        (Operator::Signatures, _) => Typed::of(signatures(eval, value)?),
         (Operator::IfKnown, &[then, otherwise]) => eval.eval(file, if value.is_known() { then } else { otherwise }),
-        (Operator::Expecting, &[expected]) => {
-            let expected = eval.value(file, expected);
-            Typed { value: expecting(eval, value, expected), ..subject }
-        }
         (operator @ (Operator::Among | Operator::NotAmong), &[member, ref literals @ ..]) => {
             let Expr::Member { name, .. } = eval.expr(file, member) else { return Some(subject) };
             let literals: Values = literals.iter().map(|&literal| eval.value(file, literal)).collect();
@@ -101,6 +98,15 @@ fn is_callable(eval: &Eval, value: ValueId) -> bool {
     eval.alternatives(value).iter().all(|&one| matches!(eval.get(one), Value::Function(_) | Value::Type(_)))
 }
 
+fn signatures(eval: &mut Eval, value: ValueId) -> Option<ValueId> {
+    let function = eval.find_member(value, Name::CALL, Space::ANY).map_or(value, |operator| operator.value);
+    let Value::Function(callees) = eval.get(function).clone() else { return None };
+    callees
+        .iter()
+        .all(|callee| !eval.is_library(callee.file) && eval.function_def(callee).is_none())
+        .then_some(function)
+}
+
 fn settled(eval: &mut Eval, value: ValueId) -> ValueId {
     let Some(inner) = eval.find_member(value, AWAITED, Space::VALUE).filter(|inner| inner.value != value) else {
         return all_settled(eval, value).unwrap_or(value);
@@ -126,17 +132,6 @@ fn indexed(eval: &mut Eval, file: FileId, object: ValueId) -> ValueId {
         ValueId::OPAQUE if object.is_known() => ValueId::UNKNOWN,
         value => value,
     }
-}
-
-fn expecting(eval: &mut Eval, function: ValueId, expected: ValueId) -> ValueId {
-    let Value::Function(callees) = eval.get(function).clone() else { return function };
-    let informed = callees.iter().map(|callee| {
-        let (returned, mut env) = (eval.returned_by(callee).value, callee.env.clone());
-        eval.unify(returned, expected, &mut env);
-        Callee { env, ..callee.clone() }
-    });
-    let informed = informed.collect();
-    eval.intern(Value::Function(informed))
 }
 
 pub fn is_literal(eval: &mut Eval, value: ValueId) -> bool {

@@ -4,6 +4,7 @@ use kenning_index_format::NodeKind;
 
 use super::assignments::{Holder, chain};
 use super::functions::Named;
+use super::operators::Operator;
 use super::walk::{Intro, Receiver, Walk, is_function, key_text, name_of, unwrapped};
 use crate::extract::{Definition, Node};
 use crate::facts::{Bind, Expr, ExprId, Name, ScopeId, Space, SymbolId};
@@ -77,13 +78,20 @@ impl Walk<'_> {
     fn definition_variable(&mut self, node: Node, name: Node, scope: ScopeId, value: Node, intro: Intro) -> ExprId {
         let named = Named { name: name.text(), at: name, node, start: intro.start, flags: self.visibility(intro) };
         let defined = self.definition(named, NodeKind::Function, value, Receiver::UNKNOWN);
+        let mut flags = Bind::DEFINITION;
         if let Some(symbol) = self.w.symbol_of(defined) {
             let outer = self.w.enter_symbol(symbol);
             let declared = self.declared_value(node, intro.start);
             declared.into_iter().for_each(|declared| self.w.expect(defined, declared));
             self.w.leave(outer);
+            // Callers see the signatures of the declared type, as if they were the function's overloads.
+            if let Some(declared) = declared.filter(|_| self.is_top_level() && is_function(unwrapped(value))) {
+                let signatures = self.operate(Operator::Signatures, &[declared]);
+                flags |= Bind::OVERLOAD;
+                self.declare_in(scope, intro, name_of(name), signatures, Space::VALUE, flags);
+            }
         }
-        self.declare_in(scope, intro, name_of(name), defined, self.spaces_of(defined), Bind::DEFINITION);
+        self.declare_in(scope, intro, name_of(name), defined, self.spaces_of(defined), flags);
         defined
     }
 
@@ -201,7 +209,10 @@ impl Walk<'_> {
         }
         let member = self.w.member(object, Name::of(key_text(key)), Space::VALUE);
         self.w.reference(member, key);
-        self.pattern(part.field("value").unwrap_or(part), member, target);
+        // Under another name, a variable merely holds what a type declares.
+        let renamed = part.field("value");
+        let value = if renamed.is_some() && !self.is_untyped { self.w.add(Expr::Inferred(member)) } else { member };
+        self.pattern(renamed.unwrap_or(part), value, target);
     }
 
     fn array_pattern(&mut self, node: Node, tuple: ExprId, target: Target) {
