@@ -8,6 +8,7 @@ mod jvm;
 mod lua;
 #[cfg(feature = "language-pack")]
 mod pack;
+mod php;
 mod python;
 mod ruby;
 mod rust;
@@ -88,6 +89,7 @@ languages! {
     TypeScript => ecmascript::TYPESCRIPT,
     Tsx => ecmascript::TSX,
     Ruby => ruby::RUBY,
+    Php => php::PHP,
     Lua => lua::LUA,
     Go => go::GO,
     CSharp => csharp::CSHARP,
