@@ -337,6 +337,8 @@ impl Walk<'_> {
         let written = node.field("type").and_then(Node::first);
         let is_contract = node.is("property_signature") && holder.side == Bind::INSTANCE_ONLY;
         if let Some(function) = written.filter(|ty| is_contract && ty.is("function_type")) {
+            // Any object with such a property may be what fills it.
+            let named = Named { flags: named.flags | NodeFlags::IMPLICIT, ..named };
             let symbol = self.w.define(named.definition(NodeKind::Method, None));
             let signature = self.function(function, Some(symbol), Receiver::UNKNOWN, node);
             let method = self.w.add(Expr::Function(signature));

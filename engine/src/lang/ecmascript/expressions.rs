@@ -24,7 +24,7 @@ impl Walk<'_> {
 
     pub fn expression(&mut self, node: Node) -> ExprId {
         match node.kind() {
-            "identifier" => self.w.read(node, Space::VALUE),
+            "identifier" => self.identifier(node),
             "member_expression" => {
                 let member = self.place(node);
                 self.w.reference(member, last_name(node))
@@ -82,6 +82,14 @@ impl Walk<'_> {
                 ExprId::UNKNOWN
             }
         }
+    }
+
+    pub fn identifier(&mut self, node: Node) -> ExprId {
+        let value = self.w.read(node, Space::VALUE);
+        if self.modules.contains(&name_of(node)) {
+            self.note_passed(value, node);
+        }
+        value
     }
 
     /// A name or a member, with no edge for its last part.

@@ -28,6 +28,8 @@ pub struct Package {
     pub programs: Vec<String>,
     pub exports: Json,
     pub imports: Json,
+    /// Others may install it and import it.
+    pub is_library: bool,
     version: String,
     /// What each dependency is asked for by: a range of versions, or a place.
     dependencies: FxHashMap<String, String>,
@@ -120,6 +122,8 @@ impl Manifests {
             programs: owned(&json["bin"]),
             exports: json["exports"].clone(),
             imports: json["imports"].clone(),
+            is_library: json["private"] != true
+                && ["exports", "types", "typings", "files", "module"].iter().any(|field| json.get(field).is_some()),
             version: json["version"].as_str().unwrap_or_default().to_owned(),
             dependencies: dependencies
                 .filter_map(|(name, range)| Some((name.clone(), range.as_str()?.to_owned())))

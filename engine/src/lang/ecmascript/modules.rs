@@ -20,6 +20,12 @@ struct Source<'t> {
     module: ExprId,
 }
 
+impl Source<'_> {
+    fn starred(self) -> Self {
+        Self { row: ImportRow { name: "*", ..self.row }, ..self }
+    }
+}
+
 impl Walk<'_> {
     fn source<'t>(&mut self, specifier: Node<'t>, type_only: bool) -> Option<Source<'t>> {
         let text = string_text(specifier)?;
@@ -29,6 +35,7 @@ impl Walk<'_> {
 
     /// Notes the import of a whole module.
     fn take_whole(&mut self, source: Source, alias: &str) -> ExprId {
+        self.modules.insert(Name::of(alias));
         self.w.import(ImportRow { alias, ..source.row }, source.module, ExprId::NOTHING);
         source.module
     }
@@ -60,7 +67,7 @@ impl Walk<'_> {
             for item in if part.is("named_imports") { part.children().collect() } else { vec![part] } {
                 let local = item.last().unwrap_or(item).text();
                 let value = match item.kind() {
-                    "namespace_import" => self.take_whole(source, local),
+                    "namespace_import" => self.take_whole(source.starred(), local),
                     "identifier" => self.take(source, "default", local, item),
                     _ => self.take(source, item.field("name").map_or(local, key_text), local, item),
                 };
@@ -102,11 +109,11 @@ impl Walk<'_> {
             (Some(clause), ..) => clause.children().for_each(|specifier| self.export_name(specifier, source)),
             (_, Some(namespace), Some(source)) => {
                 let name = namespace.parts().last().map_or("", key_text);
-                let module = self.take_whole(source, name);
+                let module = self.take_whole(source.starred(), name);
                 self.bind_export(Name::of(name), module);
             }
             (.., Some(source)) => {
-                self.w.import(ImportRow { name: "*", ..source.row }, source.module, ExprId::NOTHING);
+                self.w.import(source.starred().row, source.module, ExprId::NOTHING);
                 self.w.wildcard(source.module, Bind::EXPORT_ONLY, vec![DEFAULT, EXPORTS]);
             }
             _ => {}
@@ -237,11 +244,34 @@ impl Walk<'_> {
         if callee_text(call) == "import" {
             let source = self.source(arguments(call).next()?, false)?;
             let module = self.take_whole(source, "");
+            // A lazy loader takes the default export without naming it.
+            let default = self.w.member(module, DEFAULT, Space::VALUE);
+            let is_handed_over = call
+                .parent()
+                .is_some_and(|user| matches!(user.kind(), "arrow_function" | "return_statement" | "arguments"));
+            if is_handed_over {
+                self.w.reference(default, call);
+            }
             return Some(self.w.literal("Promise", &[module]));
         }
         let source = self.required_source(call)?;
         let module = self.take_whole(source, "");
-        Some(self.operate(Operator::Require, &[module]))
+        let value = self.operate(Operator::Require, &[module]);
+        if call.parent().is_some_and(|user| !user.is("expression_statement")) {
+            self.note_passed(value, call);
+        }
+        Some(value)
+    }
+
+    /// Notes the use of a module that is written at `node`, unless only a named member of it is taken.
+    pub fn note_passed(&mut self, module: ExprId, node: Node) {
+        let is_taken_apart = |user: Node| {
+            user.is("member_expression") || user.field("name").is_some_and(|name| name.is("object_pattern"))
+        };
+        if !node.parent().is_some_and(is_taken_apart) {
+            let passed = self.operate(Operator::Pass, &[module]);
+            self.w.reference(passed, node);
+        }
     }
 
     /// Binds `const pattern = require("...")` or `require("...").name` as an import. False if it is none.

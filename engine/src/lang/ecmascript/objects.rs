@@ -46,7 +46,7 @@ impl Walk<'_> {
                 "pair" => self.pair(property, holder, names_lambdas.then_some(flags)),
                 "method_definition" => self.method(property, &[], holder, flags),
                 "shorthand_property_identifier" => {
-                    let value = self.w.read(property, Space::VALUE);
+                    let value = self.identifier(property);
                     self.note_export(holder, property);
                     holder.bind(self.w, name_of(property), value, Bind::DEFINITION);
                 }

@@ -11,6 +11,8 @@ const PROJECTION: Name = Name::fixed("<projection>");
 pub enum Operator {
     /// A module: what `module.exports =` gives it, or else itself.
     Require,
+    /// A module that is used as a whole: itself.
+    Pass,
     /// A promise or any other value: what it settles to.
     Await,
     /// An object: what an unknown key takes out of it.
@@ -31,9 +33,9 @@ pub enum Operator {
     NotAmong,
 }
 
-const OPERATORS: [Operator; 10] = {
+const OPERATORS: [Operator; 11] = {
     use Operator::*;
-    [Require, Await, Index, Project, AsClass, IfCallable, Signatures, IfKnown, Among, NotAmong]
+    [Require, Pass, Await, Index, Project, AsClass, IfCallable, Signatures, IfKnown, Among, NotAmong]
 };
 
 impl Walk<'_> {
@@ -48,6 +50,7 @@ pub fn evaluate(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) ->
     let value = subject.value;
     Some(match (*OPERATORS.get(usize::from(code))?, rest) {
         (Operator::Require, _) => whole_export(eval, value).unwrap_or(subject),
+        (Operator::Pass, _) => subject,
         (Operator::Await, _) => subject.derive(eval.map(value, settled)),
         (Operator::Index, _) => subject.derive(eval.map(value, |eval, one| indexed(eval, file, one))),
         (Operator::Project, _) => subject.derive(deferred(eval, file, first, value).unwrap_or(value)),

@@ -3,10 +3,10 @@
 use kenning_index_format::{Confidence, EdgeKind, NodeFlags, NodeKind};
 
 use super::manifests::Manifests;
-use super::operators::{self, whole_export};
+use super::operators::{self, Operator, whole_export};
 use super::{ATTACHED, AWAITED, DEFAULT, EXPORTS, INDEXED, ITERATED, PROVED, specifiers};
 use crate::facts::{Bind, Expr, ExprId, FileId, Name, ScopeId, Space};
-use crate::resolve::{Def, Eval, Fit, ProjectFile, Rules, Typed, Value, ValueId, folder_of};
+use crate::resolve::{Def, Eval, Fit, Place, ProjectFile, Rules, Typed, Value, ValueId, folder_of};
 
 const ITERATORS: [Name; 2] = [Name::fixed("[Symbol.iterator]"), Name::fixed("[Symbol.asyncIterator]")];
 /// Members that say what a value is, which an index signature must not answer for.
@@ -37,6 +37,15 @@ impl Rules for EcmaScript {
             parts.pop();
         }
         parts.join(".")
+    }
+
+    fn exposure(&self, eval: &mut Eval, file: FileId) -> NodeFlags {
+        let path = eval.path(file);
+        if specifiers::is_public(eval, &self.manifests, file) || path.ends_with(".d.ts") {
+            NodeFlags::EXPORTED
+        } else {
+            NodeFlags::IMPLICIT
+        }
     }
 
     /// An import depends on the file that it names, even if it takes a module that this passes on.
@@ -103,13 +112,13 @@ impl Rules for EcmaScript {
 
     fn finish(&self, eval: &mut Eval) {
         implement_by_literals(eval);
+        refer_to_passed_modules(eval);
         let (file, path) = (eval.file(), eval.path(eval.file()));
-        let programs = self
-            .manifests
-            .package_of(path)
-            .into_iter()
-            .flat_map(|package| package.programs.iter().map(move |program| (package, program)));
-        for (package, program) in programs {
+        let Some(package) = self.manifests.package_of(path) else { return };
+        if package.is_library {
+            spare_public_methods(eval);
+        }
+        for program in &package.programs {
             if specifiers::source_of(eval, &self.manifests, package, program) == Some(file) {
                 eval.flag_file(NodeFlags::ENTRY);
             }
@@ -192,5 +201,34 @@ fn implement_by_literals(eval: &mut Eval) {
         for declared in declarations {
             eval.edge(method.into(), declared.into(), EdgeKind::Overrides, Confidence::Inferred, line);
         }
+    }
+}
+
+/// Whoever gets a whole module, as an argument or by a computed key, may use any of its exports.
+fn refer_to_passed_modules(eval: &mut Eval) {
+    let (file, facts) = (eval.file(), eval.own_facts());
+    for used in &facts.uses {
+        if !matches!(facts.expr(used.expr), Expr::Operator { code, .. } if code == Operator::Pass as u8) {
+            continue;
+        }
+        let module = eval.value(file, used.expr);
+        let Some(source) = eval.module_file(module) else { continue };
+        for &name in eval.names_in(source, ScopeId::ROOT) {
+            for def in eval.find_member(module, name, Space::VALUE).into_iter().flat_map(|export| export.via) {
+                eval.symbol(def);
+                let user = Place { file, symbol: used.within };
+                eval.edge(user, def.into(), EdgeKind::References, Confidence::Inferred, used.line);
+            }
+        }
+    }
+}
+
+/// A library hands out instances of classes that it does not export, so its users may call any public method.
+fn spare_public_methods(eval: &mut Eval) {
+    let facts = eval.own_facts();
+    for binding in
+        facts.bindings.iter().filter(|binding| facts.is_member(binding) && !binding.flags.contains(Bind::FINAL))
+    {
+        facts.symbol_of(binding.value).into_iter().for_each(|method| eval.flag(method, NodeFlags::IMPLICIT));
     }
 }

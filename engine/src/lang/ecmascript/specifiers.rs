@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::manifests::{Config, Manifests, Package, strings};
 use crate::facts::{FileId, Name};
 use crate::lang::Lang;
-use crate::resolve::{Eval, Value, ValueId, folder_of, join_path};
+use crate::resolve::{Eval, Value, ValueId, file_name, folder_of, join_path};
 
 /// In order of preference. Code that runs comes before its declarations, but not for the compiler.
 const UNTYPED_EXTENSIONS: &[&str] = &[".js", ".jsx", ".ts", ".tsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts"];
@@ -21,6 +21,7 @@ const COMPILED: &[(&str, &[&str])] = &[
 const BUILD_FOLDERS: &[&str] =
     &["dist", "build", "lib", "out", "esm", "cjs", "es", "commonjs", "module", "types", "dts", "typings", "src"];
 const SOURCE_FOLDERS: &[&str] = &["src", "source", "lib", ""];
+const MAIN_MODULES: &[&str] = &["index", "main", "mod", "public-api", "public_api"];
 /// What bundlers are commonly told means the package's source, in files that cannot be read here.
 const SOURCE_ALIASES: &[&str] = &["@/", "~/"];
 
@@ -40,6 +41,29 @@ pub fn find(eval: &mut Eval, manifests: &Manifests, from: FileId, specifier: &st
 /// The source of a file that a `package.json` names.
 pub fn source_of(eval: &mut Eval, manifests: &Manifests, package: &Package, target: &str) -> Option<FileId> {
     Search { eval, manifests, from: "", is_typed: false }.in_package(package, &[target.to_owned()])
+}
+
+/// Whether the users of a file's package can import it. Without a list of exports, they are taken to
+/// import only its main module.
+pub fn is_public(eval: &mut Eval, manifests: &Manifests, file: FileId) -> bool {
+    let path = eval.path(file);
+    let package = manifests.package_of(path);
+    let inner = without_extension(path[package.map_or(0, |package| package.folder.len())..].trim_start_matches('/'));
+    let inner = SOURCE_FOLDERS.iter().find_map(|source| inner.strip_prefix(source)?.strip_prefix('/')).unwrap_or(inner);
+    let Some(package) = package.filter(|_| !MAIN_MODULES.contains(&inner)) else {
+        return MAIN_MODULES.contains(&inner);
+    };
+    let name = file_name(inner.strip_suffix("/index").unwrap_or(inner));
+    let mut listed = strings(&package.exports).into_iter().chain(package.entries.iter().map(String::as_str));
+    listed.any(|target| match without_extension(target).split_once('*') {
+        Some((prefix, suffix)) => {
+            let mut folders = prefix
+                .split_inclusive('/')
+                .skip_while(|part| *part == "./" || BUILD_FOLDERS.contains(&part.trim_end_matches('/')));
+            folders.try_fold(inner, |rest, folder| rest.strip_prefix(folder)).is_some_and(|rest| rest.ends_with(suffix))
+        }
+        None => target.contains(name) && source_of(eval, manifests, package, target) == Some(file),
+    })
 }
 
 pub fn without_extension(path: &str) -> &str {

@@ -29,6 +29,8 @@ pub struct Walk<'w> {
     pub parents: FxHashMap<ScopeId, ExprId>,
     /// What the top of the file declares.
     pub top_level: Vec<(Name, Space)>,
+    /// The names that whole modules are imported as.
+    pub modules: FxHashSet<Name>,
     /// The names that are exported apart from their declarations.
     pub exported: Vec<Name>,
     pub string: ExprId,
@@ -115,6 +117,7 @@ pub fn program(w: &mut Walker, root: Node) {
         reopened: FxHashMap::default(),
         parents: FxHashMap::default(),
         top_level: Vec::new(),
+        modules: FxHashSet::default(),
         exported: Vec::new(),
         string: w.literal("String", &[]),
         primitive: w.literal("Primitive", &[]),
