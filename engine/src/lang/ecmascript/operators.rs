@@ -5,6 +5,8 @@ use super::{AWAITED, EXPORTS, INDEXED};
 use crate::facts::{Expr, ExprId, FileId, Name, Space};
 use crate::resolve::{Eval, Typed, Value, ValueId, Values};
 
+/// How many promises, one inside the other, awaiting sees through.
+const MAX_AWAITS: u32 = 3;
 const PROJECTION: Name = Name::fixed("<projection>");
 
 #[derive(Clone, Copy)]
@@ -51,7 +53,7 @@ pub fn evaluate(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) ->
     Some(match (*OPERATORS.get(usize::from(code))?, rest) {
         (Operator::Require, _) => whole_export(eval, value).unwrap_or(subject),
         (Operator::Pass, _) => subject,
-        (Operator::Await, _) => subject.derive(eval.map(value, settled)),
+        (Operator::Await, _) => subject.derive(settled(eval, value, MAX_AWAITS)),
         (Operator::Index, _) => subject.derive(eval.map(value, |eval, one| indexed(eval, file, one))),
         (Operator::Project, _) => subject.derive(deferred(eval, file, first, value).unwrap_or(value)),
         (Operator::AsClass, _) if matches!(eval.get(value), Value::Type(_)) => subject,
@@ -110,18 +112,19 @@ fn signatures(eval: &mut Eval, value: ValueId) -> Option<ValueId> {
         .then_some(function)
 }
 
-fn settled(eval: &mut Eval, value: ValueId) -> ValueId {
-    let Some(inner) = eval.find_member(value, AWAITED, Space::VALUE).filter(|inner| inner.value != value) else {
-        return all_settled(eval, value).unwrap_or(value);
-    };
-    eval.deeper(|eval| eval.map(inner.value, settled)).unwrap_or(ValueId::UNKNOWN)
+fn settled(eval: &mut Eval, value: ValueId, depth: u32) -> ValueId {
+    let Some(depth) = depth.checked_sub(1) else { return value };
+    eval.map(value, |eval, one| match eval.find_member(one, AWAITED, Space::VALUE) {
+        Some(inner) => settled(eval, inner.value, depth),
+        None => all_settled(eval, one, depth).unwrap_or(one),
+    })
 }
 
 /// What `Promise.all` gives: a tuple or an array, with each item awaited.
-fn all_settled(eval: &mut Eval, value: ValueId) -> Option<ValueId> {
+fn all_settled(eval: &mut Eval, value: ValueId, depth: u32) -> Option<ValueId> {
     let all = eval.find_member(value, Name::fixed("__all"), Space::VALUE)?.value;
     let shape = eval.get(all).clone();
-    let mut each = |items: Values| items.into_iter().map(|item| eval.map(item, settled)).collect();
+    let mut each = |items: Values| items.into_iter().map(|item| settled(eval, item, depth)).collect();
     let settled = match shape {
         Value::Tuple(items) => Value::Tuple(each(items)),
         Value::Instance(class, items) => Value::Instance(class, each(items)),
