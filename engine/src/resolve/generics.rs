@@ -88,7 +88,11 @@ impl Eval<'_> {
                     self.signature(callee.file, callee.signature).generics.len as usize >= arguments.len()
                 };
                 if callees.iter().any(&mut takes_them) {
-                    callees.retain(takes_them);
+                    let others: Vec<Callee> = callees.extract_if(.., |callee| !takes_them(callee)).collect();
+                    // Prototypes still need their definition, which may not repeat their type parameters.
+                    if callees.iter().all(|callee| self.function_def(callee).is_none()) {
+                        callees.extend(others.into_iter().find(|other| self.function_def(other).is_some()));
+                    }
                 }
                 let callees = callees.iter().map(|callee| {
                     let written = self.signature(callee.file, callee.signature).generics;
