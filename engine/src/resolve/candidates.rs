@@ -37,6 +37,8 @@ impl<'w> Eval<'w> {
     fn call_match(&mut self, callee: ValueId, site: Site<'w>) -> Match {
         let function = match *self.get(callee) {
             Value::Function(_) => Some(callee),
+            // The stubs have only the constructors that settle a type argument.
+            Value::Type(instance) if self.is_outside(instance) => return Match::Unlikely,
             Value::Type(instance) => match self.find_member(instance, Name::CONSTRUCTOR, Space::ANY) {
                 None if site.args.is_empty() => return Match::Fits,
                 constructor => constructor.map(|found| found.value),

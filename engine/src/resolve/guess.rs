@@ -6,7 +6,7 @@ use kenning_index_format::Confidence;
 
 use super::calls::Site;
 use super::{Callee, Def, Env, Eval, Value, ValueId};
-use crate::facts::{Expr, FileId, Key, Name, ScopeId};
+use crate::facts::{Expr, FileId, Key, Name, ScopeId, Space};
 
 /// A name with more candidates than this gets no edge.
 const MAX_CANDIDATES: usize = 5;
@@ -61,10 +61,15 @@ impl<'w> Eval<'w> {
         self.upcast(owner, instance).is_some()
     }
 
-    /// Whether any type, the stubs' included, has a member of this name.
+    /// Whether any type, the stubs' included, has a member of this name that is no extension.
     pub(super) fn is_member_name(&mut self, name: Name) -> bool {
         let family = self.family(self.file);
-        !self.publishers(family, Key::member(family, name)).is_empty()
+        let files = self.publishers(family, Key::member(family, name));
+        files.len() > MAX_CANDIDATES
+            || files.into_iter().any(|file| {
+                let mut bindings = self.bindings_named(file, name).iter();
+                bindings.any(|binding| self.facts(file).is_member(binding) && binding.space != Space::EXTENSION)
+            })
     }
 
     fn namesakes(&mut self, name: Name) -> Rc<Namesakes> {

@@ -242,8 +242,11 @@ impl Eval<'_> {
     /// On an object of no known type, an extension of a particular type is plausible only if nothing else
     /// goes by its name.
     fn keep_plausible(&mut self, object: ValueId, name: Name, extensions: &mut Vec<(Fit, Callee)>) {
-        let is_contested =
-            extensions.iter().any(|(_, callee)| self.is_library(callee.file)) || self.is_member_name(name);
+        let mut receivers = extensions.iter().map(|(_, callee)| self.receiver_of(callee));
+        let first = receivers.next();
+        let is_contested = receivers.any(|other| Some(other) != first)
+            || extensions.iter().any(|(_, callee)| self.is_library(callee.file))
+            || self.is_member_name(name);
         extensions.retain(|(_, callee)| {
             let takes_any = self.receiver_of(callee).is_some_and(|one| matches!(self.get(one), Value::Variable(..)));
             object != ValueId::NOTHING && (takes_any || !is_contested)
