@@ -17,7 +17,7 @@ impl Name {
     pub const CALL: Self = Self::fixed("<call>");
     /// The member that `new` runs on something that is not a class.
     pub const CONSTRUCT: Self = Self::fixed("<construct>");
-    /// The label of a trailing lambda, which goes to the last parameter.
+    /// The label of a trailing lambda, which goes to the last parameter that still needs an argument.
     pub const TRAILING: Self = Self::fixed("<trailing>");
 
     pub fn of(text: &str) -> Self {

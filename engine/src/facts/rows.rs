@@ -97,7 +97,7 @@ bitflags! {
         const OVERLOAD = 1 << 2;
         /// A local that is in scope before its declaration.
         const HOISTED = 1 << 3;
-        /// Not a member of its module or namespace: only the code inside sees it.
+        /// Not a member of its module or namespace: only the code inside sees it. In a class, only its file does.
         const UNEXPORTED = 1 << 4;
         /// A member of its module or object that the code inside does not see.
         const EXPORT_ONLY = 1 << 5;

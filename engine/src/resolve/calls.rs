@@ -95,7 +95,14 @@ impl<'w> Eval<'w> {
             }
             Value::Function(_) => self.target(callee, site),
             Value::Type(instance) => {
-                let constructor = self.find_member(instance, Name::CONSTRUCTOR, Space::ANY);
+                let mut constructor = self.find_member(instance, Name::CONSTRUCTOR, Space::ANY);
+                if let Some(Value::Function(overloads)) =
+                    constructor.as_ref().map(|found| self.get(found.value).clone())
+                    && self.semantics(site.file).inherits_constructors
+                    && self.means_unseen_overload(&overloads, site)
+                {
+                    constructor = None;
+                }
                 Target {
                     made: Some(instance),
                     ..self.target(constructor.map_or(ValueId::UNKNOWN, |found| found.value), site)
@@ -194,8 +201,8 @@ impl<'w> Eval<'w> {
     fn means_unseen_overload(&mut self, overloads: &[Callee], site: Site<'w>) -> bool {
         let Some(&Callee { file, receiver: Some(receiver), .. }) = overloads.first() else { return false };
         self.semantics(file).overloading == Overloading::Inherited
-            && !self.is_library(file)
-            && self.class_of(receiver).is_some()
+            && overloads.iter().any(|callee| !self.is_library(callee.file))
+            && self.type_name(receiver).is_some()
             && self.lineage(receiver).iter().any(|&ancestor| self.is_outside(ancestor))
             && self.best_match(overloads, site) <= Match::WrongType
     }
@@ -229,7 +236,13 @@ impl<'w> Eval<'w> {
                     is_spread = true;
                     None
                 }
-                Expr::Named { name: Name::TRAILING, .. } => filled.iter().rposition(|&filled| !filled),
+                Expr::Named { name: Name::TRAILING, .. } => {
+                    let mut unfilled = (0..parameters.len()).rev().filter(|&index| !filled[index]);
+                    unfilled
+                        .clone()
+                        .find(|&index| !parameters[index].takes.contains(Takes::OPTIONAL))
+                        .or(unfilled.next())
+                }
                 Expr::Named { name, .. } => find(&|parameter| parameter.name == name)
                     .or_else(|| find(&|parameter| parameter.takes.contains(Takes::KEYWORDS))),
                 _ => {

@@ -136,8 +136,10 @@ impl<'w> Eval<'w> {
         let mut called: Vec<Def> = Vec::new();
         for target in &targets {
             let made = target.made.and_then(|made| self.class_of(made));
-            let is_named =
-                !target.is_operator && self.is_named(&callee, callee_expr, made.or(target.defs.first().copied()));
+            // A library's type has no symbol, yet an extension may give it a constructor.
+            let makes_foreign = target.made.is_some() && made.is_none();
+            let is_named = makes_foreign
+                || (!target.is_operator && self.is_named(&callee, callee_expr, made.or(target.defs.first().copied())));
             let kind = if is_named { EdgeKind::Calls } else { EdgeKind::References };
             let flags = if made.is_some() { EdgeFlags::DIRECT } else { dispatch };
             let sure = confidence(callee.inferred);

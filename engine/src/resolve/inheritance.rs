@@ -40,11 +40,14 @@ impl Eval<'_> {
         if let (ScopeKind::Class { symbol, .. }, true) = (scope.kind, is_foreign) {
             self.flag(symbol, NodeFlags::FOREIGN_BASE);
         }
-        // A part that names no supertypes overrides what the class inherits, unless embedding is all it has.
-        if bases.is_empty() && self.semantics(file).linearization != super::Linearization::BreadthFirst {
+        // A body, or a part that names no supertypes, overrides all that the class inherits, unless by embedding.
+        if (bases.is_empty() || !is_extension)
+            && self.semantics(file).linearization != super::Linearization::BreadthFirst
+        {
             let inherited =
                 self.bases(this).into_iter().filter(|&(_, kind)| !is_extension || kind == BaseKind::Inherits);
-            bases.extend(inherited.map(|(base, _)| base));
+            let more: Vec<ValueId> = inherited.map(|(base, _)| base).filter(|base| !bases.contains(base)).collect();
+            bases.extend(more);
         }
         for &name in self.names_in(file, id) {
             for method in self.methods_in(file, id, name, this) {
@@ -57,6 +60,9 @@ impl Eval<'_> {
                 }
                 if self.can_override(&method, name) {
                     self.override_in(&bases, &method, name, symbol.line);
+                    if is_extension && self.is_interface(this) {
+                        self.give_default(&method, name, symbol.line);
+                    }
                 }
             }
         }
@@ -148,6 +154,11 @@ impl Eval<'_> {
 
     /// Languages of one family spell their libraries' types differently.
     fn may_be_one_type(&mut self, first: ValueId, second: ValueId) -> bool {
+        if let (Value::Foreign(label, ours), Value::Foreign(other, theirs)) = (self.get(first), self.get(second))
+            && let (&[ours], &[theirs]) = (&ours[..], &theirs[..])
+        {
+            return label == other && self.may_be_one_type(ours, theirs);
+        }
         let is_of_library = |value| {
             matches!(self.get(value), Value::Foreign(_, labelled) if labelled.is_empty())
                 || self.class_of(value).is_some_and(|class| self.is_library(class.file))
@@ -172,6 +183,15 @@ impl Eval<'_> {
             if !is_hidden {
                 self.link_override(method.def, found.def, line);
             }
+        }
+    }
+
+    /// A method in an extension of an interface implements the one like it in the interface's body.
+    fn give_default(&mut self, method: &Method, name: Name, line: u32) {
+        let Some(found) = self.counterpart(&[method.owner], method, name) else { return };
+        let Some(body) = self.parts(method.owner).first().cloned() else { return };
+        if self.methods_in(body.file, body.scope, name, method.owner).iter().any(|declared| declared.def == found.def) {
+            self.link_override(method.def, found.def, line);
         }
     }
 

@@ -1,5 +1,7 @@
 //! Finds the members of values.
 
+use kenning_index_format::NodeKind;
+
 use super::names::Wanted;
 use super::{ANY_TYPE, Callee, Env, Eval, Fit, Overloading, Part, Typed, Value, ValueId, Values};
 use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, Space};
@@ -188,9 +190,15 @@ impl Eval<'_> {
         }
         let mut found = Vec::new();
         for Part { file, scope, env } in self.parts(ancestor).iter() {
-            if let Some(member) = self.bound(*file, *scope, search.wanted) {
+            let mut wanted = search.wanted;
+            wanted.except.set(Bind::UNEXPORTED, *file != self.file && self.semantics(*file).members_in_scope);
+            if let Some(member) = self.bound(*file, *scope, wanted) {
                 found.push(Typed { value: self.substitute(member.value, env), ..member });
             }
+        }
+        // A class that leaves a requirement to the interface runs the default that an extension gives.
+        if found.len() > 1 && self.is_interface(ancestor) && !self.is_interface(object) {
+            found.rotate_left(1);
         }
         let member = self.overloaded(found)?;
         if !self.is_open(member.value) {
@@ -201,6 +209,10 @@ impl Eval<'_> {
         let mut env = self.env_of(ancestor);
         env.extend(self.class_of(ancestor).map(|class| (self.intern(Value::This(class)), search.this)));
         Some(self.received(member, &env, search))
+    }
+
+    pub(super) fn is_interface(&mut self, instance: ValueId) -> bool {
+        self.class_of(instance).is_some_and(|class| self.symbol(class).kind == NodeKind::Interface)
     }
 
     /// A member as the searched instance has it.
