@@ -7,10 +7,12 @@ use serde::Serialize;
 use super::walk::members;
 use super::{Outcome, Query, Row, Truncated};
 use crate::facts::Name;
-use crate::lang::is_under;
+use crate::lang::{Lang, is_under};
 use crate::project::View;
 use crate::resolve::file_name;
 
+/// Of the symbols that share a name, so many are looked at.
+const MAX_NAMESAKES: usize = 200;
 /// Folders of other people's libraries, which are theirs to prune.
 const VENDORED: &[&str] = &["vendor", "vendored", "_vendor", "third_party"];
 
@@ -171,7 +173,8 @@ impl<'a> Liveness<'a> {
             || (!is_member && !self.is_imported(file) && (has_edge(EdgeKind::Extends) || self.is_setting(node, file)))
             || (is_member && node.kind() == NodeKind::Class && bases(self.snapshot, owner) > 0)
             || (is_member && self.may_override_when_mixed_in(node, owner))
-            || is_under(file.path(), VENDORED)
+            || self.has_counterpart(node, is_member)
+|| is_under(file.path(), VENDORED)
             || file.node().flags().contains(NodeFlags::PARSE_ERRORS)
             || (!is_member && self.passed_on.contains(name))
             || self.snapshot.unresolved(Name::of(name).0).next().is_some()
@@ -185,6 +188,18 @@ impl<'a> Liveness<'a> {
         let subclasses = snapshot.incoming(class.id()).filter(|edge| edge.kind == EdgeKind::Extends);
         subclasses.map(|edge| snapshot.node(edge.src)).any(|subclass| {
             subclass.flags().contains(NodeFlags::FOREIGN_BASE) || (bases(snapshot, subclass) > 1 && has_namesake())
+        })
+    }
+
+    /// Its twin in another arm of an `#if` may get the edges. Where types are structural, a method may be
+    /// called through an interface that its class never names.
+    fn has_counterpart(&self, node: Node, is_member: bool) -> bool {
+        let is_structural = Lang::from_name(node.lang()).is_some_and(|lang| lang.language().semantics.is_dynamic);
+        self.snapshot.named(node.name()).into_iter().map(|id| self.snapshot.node(id)).take(MAX_NAMESAKES).any(|other| {
+            let is_twin =
+                || (other.path(), other.scoped(), other.signature()) == (node.path(), node.scoped(), node.signature());
+            let is_required = || other.parent().is_some_and(|owner| owner.kind() == NodeKind::Interface);
+            other.id() != node.id() && (is_twin() || (is_member && is_structural && is_required()))
         })
     }
 

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use kenning_index_format::{Confidence, EdgeFlags, EdgeKind, NodeFlags, NodeKind};
 
 use super::calls::{Invocation, Site};
+use super::guess::MAX_CANDIDATES;
 use super::{Def, Edge, Eval, Place, Typed, Unresolved, Value, ValueId};
 use crate::facts::{Expr, ExprId, FileId, Import, Importing, Name, SymbolId, Use, UseKind};
 
@@ -144,13 +145,29 @@ impl<'w> Eval<'w> {
             let flags = if made.is_some() { EdgeFlags::DIRECT } else { dispatch };
             let sure = confidence(callee.inferred);
             made.into_iter().for_each(|class| self.edge_from(used, class, kind, sure, flags));
-            let sure = if target.defs.len() > 1 { Confidence::Unique } else { sure };
-            target.defs.iter().for_each(|&def| self.edge_from(used, def, kind, sure, flags));
+            match target.defs[..] {
+                [def] => self.edge_from(used, def, kind, sure, flags),
+                _ => self.tied(used, &target.defs, kind, flags),
+            }
             if is_named {
                 called.extend(made.iter().chain(&target.defs));
             }
         }
         self.holders(used, &callee, &called, matches!(call, Expr::Force(_)), dispatch);
+    }
+
+    /// Overloads that the arguments cannot tell apart: the nearest stands for the function, and the
+    /// others are guesses.
+    fn tied(&mut self, used: Use, overloads: &[Def], kind: EdgeKind, flags: EdgeFlags) {
+        let Some((&first, others)) = overloads.split_first() else { return };
+        self.edge_from(used, first, kind, Confidence::Unique, flags);
+        for &def in others.iter().take(MAX_CANDIDATES) {
+            self.edge_from(used, def, kind, Confidence::Name, flags);
+        }
+        if !self.is_library(first.file) {
+            let name = self.symbol(first).anchor.tag;
+            self.out.unresolved.push(Unresolved { name, within: used.within, line: used.line, is_call: true });
+        }
     }
 
     /// Whether a callee names its target. A variable, a field or a result merely holds it, and may

@@ -9,7 +9,7 @@ use super::{Callee, Def, Env, Eval, Value, ValueId};
 use crate::facts::{Expr, FileId, Key, Name, ScopeId, Space};
 
 /// A name with more candidates than this gets no edge.
-const MAX_CANDIDATES: usize = 5;
+pub(super) const MAX_CANDIDATES: usize = 5;
 
 /// The members that share a name.
 #[derive(Default)]
