@@ -1,5 +1,6 @@
 //! The languages. Each says how its syntax maps to facts, and which rules are its own.
 
+mod bash;
 mod c;
 mod csharp;
 mod ecmascript;
@@ -97,6 +98,7 @@ languages! {
     CHeader => c::HEADER,
     Cpp => c::CPP,
     Rust => rust::RUST,
+    Bash => bash::BASH,
 }
 
 impl Lang {

@@ -1,8 +1,12 @@
 //! The evaluations that are C++'s own: pointers, overloaded operators, conversions and argument-dependent look-up.
 
+use std::sync::LazyLock;
+
+use kenning_index_format::NodeFlags;
+
 use super::includes::{self, first_included};
 use super::{USING, VALUE, linkage, operator};
-use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeKind, Space, Takes};
+use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeKind, Space, SymbolId, Takes};
 use crate::lang::Lang;
 use crate::resolve::{Callee, Eval, Fit, Global, Rules, Typed, Value, ValueId};
 
@@ -17,8 +21,7 @@ const INTEGERS: &str = "int,char,bool,short,long,long long,unsigned,unsigned cha
     unsigned long,unsigned long long,size_t,ssize_t,ptrdiff_t,intptr_t,uintptr_t,int8_t,int16_t,int32_t,int64_t,\
     uint8_t,uint16_t,uint32_t,uint64_t";
 
-static INTEGER_NAMES: std::sync::LazyLock<Vec<Name>> =
-    std::sync::LazyLock::new(|| INTEGERS.split(',').map(Name::of).collect());
+static INTEGER_NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| INTEGERS.split(',').map(Name::of).collect());
 
 pub struct C;
 
@@ -144,6 +147,13 @@ impl Rules for C {
             }
         }
         linkage::is_library_name(name).then(|| Typed::of(eval.intern(Value::External(name))))
+    }
+
+    /// Even what is `static` in a header is there for whoever includes it.
+    fn finish(&self, eval: &mut Eval) {
+        if includes::is_header(eval.path(eval.file())) {
+            (0..eval.own_facts().symbols.len()).for_each(|symbol| eval.flag(SymbolId::at(symbol), NodeFlags::EXPORTED));
+        }
     }
 
     fn conversion(&self, eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Option<Fit> {
