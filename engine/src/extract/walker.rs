@@ -314,7 +314,7 @@ impl Walker {
     }
 
     /// What a scope has bound a name to so far, latest first.
-    pub fn bound_in(&self, scope: ScopeId, name: Name) -> impl Iterator<Item = Binding> {
+    pub fn bound_in(&self, scope: ScopeId, name: Name) -> impl DoubleEndedIterator<Item = Binding> {
         let indices = self.bound.get(&(scope, name)).map_or(&[][..], |indices| indices);
         indices.iter().rev().map(|&index| self.bindings[index as usize].binding)
     }

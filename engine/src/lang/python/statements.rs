@@ -286,11 +286,11 @@ fn constant(w: &mut Walker, target: Node, statement: Node) -> Option<SymbolId> {
         return None;
     }
     let name = Name::of(target.text());
-    let is_global = w.bound_in(w.scope(), name).last().is_some_and(|first| is_global_marker(w, first.value));
+    let is_global = w.bound_in(w.scope(), name).next_back().is_some_and(|first| is_global_marker(w, first.value));
     if w.scope() != ScopeId::ROOT && !is_global {
         return None;
     }
-    if let Some(known) = w.bound_in(ScopeId::ROOT, name).last() {
+    if let Some(known) = w.bound_in(ScopeId::ROOT, name).next_back() {
         return w.symbol_of(known.value).filter(|&symbol| w.kind(symbol) == NodeKind::Constant);
     }
     if is_global || !statement.is("assignment") {
