@@ -43,7 +43,8 @@ impl<'w> Eval<'w> {
                 None if site.args.is_empty() => return Match::Fits,
                 constructor => constructor.map(|found| found.value),
             },
-            _ => self.find_member(callee, Name::CALL, Space::ANY).map(|found| found.value),
+            // An instance's call operator is an option of its own: every class inherits one from some interface.
+            _ => None,
         };
         match function.map(|function| self.get(function).clone()) {
             Some(Value::Function(overloads)) => self.best_match(&overloads, site),
