@@ -4,7 +4,7 @@ use kenning_index_format::NodeKind;
 
 use super::names::Wanted;
 use super::{ANY_TYPE, Callee, Env, Eval, Fit, Overloading, Part, Typed, Value, ValueId, Values};
-use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, Space};
+use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, ScopeKind, Space};
 
 /// One search through a class and its ancestors.
 #[derive(Clone, Copy)]
@@ -158,7 +158,10 @@ impl Eval<'_> {
         let mut found: Vec<Typed> = Vec::new();
         let mut passed_outside = false;
         for ancestor in lineage.iter().copied().skip(start).take(count).chain(root) {
-            let Some(member) = self.declared_in(ancestor, object, search) else {
+            let member = self.declared_in(ancestor, object, search);
+            let Some(member) =
+                member.filter(|_| !semantics.has_extensions || self.is_reached(ancestor, object, search))
+            else {
                 passed_outside |= self.is_outside(ancestor) && self.class_of(ancestor).is_none();
                 continue;
             };
@@ -181,6 +184,24 @@ impl Eval<'_> {
         Some(Typed { via: nearest, ..self.overloaded(found)? })
     }
 
+    fn applies(&mut self, extension: &Part, instance: ValueId, search: Search) -> bool {
+        self.rules(extension.file).applies(self, extension, instance, search.wanted.name)
+    }
+
+    /// False if `object` has the ancestor only through extensions that do not apply to it.
+    fn is_reached(&mut self, ancestor: ValueId, object: ValueId, search: Search) -> bool {
+        if self.head(ancestor) == self.head(object) {
+            return true;
+        }
+        let mut leading = self.parts(object).to_vec();
+        leading.retain(|part| {
+            let bases = &self.scope(part.file, part.scope).bases;
+            let bases: Values = bases.iter().flat_map(|base| self.base_instances(part.file, base.ty)).collect();
+            bases.into_iter().any(|base| self.upcast(base, ancestor).is_some())
+        });
+        leading.is_empty() || leading.iter().any(|part| self.applies(part, object, search))
+    }
+
     /// A member that one ancestor of `object` declares itself, in any of its parts.
     fn declared_in(&mut self, ancestor: ValueId, object: ValueId, search: Search) -> Option<Typed> {
         if let Value::Object { .. } = self.get(ancestor) {
@@ -189,12 +210,19 @@ impl Eval<'_> {
             return self.search(ancestor, search);
         }
         let mut found = Vec::new();
-        for Part { file, scope, env } in self.parts(ancestor).iter() {
+        // With no type arguments to go by, an extension's own parameters are left for the call to infer.
+        let is_bare = self.head(ancestor) == object;
+        for part in self.parts(ancestor).iter() {
             let mut wanted = search.wanted;
-            wanted.except.set(Bind::UNEXPORTED, *file != self.file && self.semantics(*file).members_in_scope);
-            if let Some(member) = self.bound(*file, *scope, wanted) {
-                found.push(Typed { value: self.substitute(member.value, env), ..member });
+            wanted.except.set(Bind::UNEXPORTED, part.file != self.file && self.semantics(part.file).members_in_scope);
+            let Some(member) = self.bound(part.file, part.scope, wanted) else { continue };
+            let (kind, env) = (self.scope(part.file, part.scope).kind, self.env_of(object));
+            let (is_extension, seen) = (matches!(kind, ScopeKind::Extension { .. }), self.substitute(ancestor, &env));
+            if is_extension && !self.applies(part, seen, search) {
+                continue;
             }
+            let value = if is_extension && is_bare { member.value } else { self.substitute(member.value, &part.env) };
+            found.push(Typed { value, ..member });
         }
         // A class that leaves a requirement to the interface runs the default that an extension gives.
         if found.len() > 1 && self.is_interface(ancestor) && !self.is_interface(object) {
@@ -246,8 +274,9 @@ impl Eval<'_> {
                 bases.into_iter().find_map(|base| self.declared_in(base, base, search))
             })?;
             let target = self.this(file, scope);
-            (self.fit(object, target) != Fit::NO)
-                .then(|| self.received(member, &Env::from_slice(&[(target, search.this)]), search).inferred_if(true))
+            (self.fit(object, target) != Fit::NO
+                && self.applies(&Part { file, scope, env: Env::new() }, object, search))
+            .then(|| self.received(member, &Env::from_slice(&[(target, search.this)]), search).inferred_if(true))
         })
     }
 

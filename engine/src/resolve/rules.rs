@@ -2,7 +2,7 @@
 
 use kenning_index_format::NodeFlags;
 
-use super::{Eval, Fit, Global, Typed, ValueId};
+use super::{Eval, Fit, Global, Part, Typed, ValueId};
 use crate::facts::{ExprId, FileId, Name, Space};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,6 +130,12 @@ pub trait Rules: Send + Sync {
 
     /// Whether code in `extender` can add to a type defined in `owner`, before its facts are loaded.
     fn may_extend(&self, _eval: &mut Eval, _owner: FileId, _extender: FileId) -> bool {
+        true
+    }
+
+    /// Whether a part of a type, with its supertypes, gives `name` to this instance: an extension may be
+    /// for other type arguments, or be out of scope in [`Eval::file`].
+    fn applies(&self, _eval: &mut Eval, _part: &Part, _instance: ValueId, _name: Name) -> bool {
         true
     }
 
