@@ -13,6 +13,7 @@ mod php;
 mod python;
 mod ruby;
 mod rust;
+mod swift;
 
 mod records;
 mod test_names;
@@ -99,6 +100,7 @@ languages! {
     Cpp => c::CPP,
     Rust => rust::RUST,
     Bash => bash::BASH,
+    Swift => swift::SWIFT,
 }
 
 impl Lang {
