@@ -3,6 +3,7 @@
 mod bash;
 mod c;
 mod csharp;
+mod dart;
 mod ecmascript;
 mod go;
 mod jvm;
@@ -101,6 +102,7 @@ languages! {
     Rust => rust::RUST,
     Bash => bash::BASH,
     Swift => swift::SWIFT,
+    Dart => dart::DART,
 }
 
 impl Lang {
