@@ -9,6 +9,7 @@ use kenning_index_format::ContentHash;
 use serde::{Deserialize, Serialize};
 
 use super::listing::{Listing, may_be_script};
+use super::rules::MAX_RULE_BYTES;
 use crate::disk::platform::Anchor;
 use crate::disk::{EntryKind, Root, Status, read_prefix, read_regular};
 use crate::error::{Error, Result};
@@ -16,7 +17,8 @@ use crate::extract::MAX_FILE_BYTES;
 use crate::lang::{self, Lang};
 
 const SHEBANG_BYTES: usize = 256;
-const MAX_GIT_FILE_BYTES: u64 = 1 << 30;
+/// Room for the index of two million files.
+const MAX_GIT_FILE_BYTES: u64 = 256 << 20;
 
 /// Sorted by path. If no item has changed, discovery would find the same files with the same bytes.
 #[derive(Clone, Debug)]
@@ -188,11 +190,11 @@ impl<'a> Observer<'a> {
     /// Observes and reads a `Rules` or a `GitFile`.
     pub fn rule_file(&self, path: &str, role: Role) -> (Item, Option<Vec<u8>>) {
         let status = self.status(path, role);
-        let file = match role {
-            Role::GitFile => fs::canonicalize(self.root.join(path)),
-            _ => Ok(self.root.join(path)),
+        let file = self.root.join(path);
+        let bytes = match role {
+            Role::GitFile => fs::canonicalize(file).and_then(|file| read_regular(&file, MAX_GIT_FILE_BYTES)).ok(),
+            _ => read_regular(&file, MAX_RULE_BYTES).ok(),
         };
-        let bytes = (file.and_then(|file| read_regular(&file, MAX_GIT_FILE_BYTES))).ok();
         let digest = bytes.as_deref().map(ContentHash::of);
         (self.item(path, role, status, digest), bytes)
     }
