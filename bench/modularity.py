@@ -23,7 +23,9 @@ RUNS = 5
 
 
 def ask(binary: str, repository: str, *command: str) -> Any:
-    return json.loads(subprocess.check_output([binary, "-p", repository, "--json", *command, "-n", "0"]))
+    return json.loads(
+        subprocess.check_output([binary, "-p", repository, "--json", *command, "-n", "0"])
+    )
 
 
 def leiden(edges: list[list[Any]]) -> float:
@@ -31,7 +33,9 @@ def leiden(edges: list[list[Any]]) -> float:
     graph = importlib.import_module("igraph").Graph.TupleList(edges, weights=True)
     graph.simplify(combine_edges="sum")
     random.seed(0)
-    runs = (graph.community_leiden("modularity", weights="weight", n_iterations=-1) for _ in range(RUNS))
+    runs = (
+        graph.community_leiden("modularity", weights="weight", n_iterations=-1) for _ in range(RUNS)
+    )
     return max(float(graph.modularity(run.membership, weights="weight")) for run in runs)
 
 
@@ -41,8 +45,14 @@ def main() -> None:
     for repository in repositories:
         ours = ask(binary, repository, "clusters")
         tests = {path for (path,) in ask(binary, repository, "sql", TEST_FILES)["rows"]}
-        edges = [row for row in ask(binary, repository, "sql", WEIGHTS)["rows"] if not tests & set(row[:2])]
-        print(f"{repository}\t{ours['modularity']:.3f}\t{leiden(edges):.3f}\t{ours['folder_modularity']:.3f}")
+        edges = [
+            row
+            for row in ask(binary, repository, "sql", WEIGHTS)["rows"]
+            if not tests & set(row[:2])
+        ]
+        print(
+            f"{repository}\t{ours['modularity']:.3f}\t{leiden(edges):.3f}\t{ours['folder_modularity']:.3f}"
+        )
 
 
 if __name__ == "__main__":
