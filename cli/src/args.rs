@@ -55,6 +55,7 @@ pub struct Global {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Build or update a project's index, and register the project
     #[command(
@@ -323,7 +324,7 @@ pub struct RememberArgs {
 #[derive(Args)]
 pub struct RecallArgs {
     /// Words to look for in the content, rationale and tags
-    pub query: Option<String>,
+    pub query: Vec<String>,
     /// Only those linked to this symbol or file, or to something in it
     #[arg(long, value_name = "SYMBOL")]
     pub about: Option<String>,

@@ -126,7 +126,7 @@ fn remember(args: RememberArgs, session: &Session) -> Result<ExitCode> {
 
 fn recall(args: RecallArgs, session: &Session) -> Result<ExitCode> {
     session.answer(&Recall {
-        query: args.query,
+        query: Some(args.query.join(" ")),
         about: args.about.map(|symbol| session.symbol(symbol)),
         category: args.category,
         tag: args.tag,

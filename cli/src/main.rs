@@ -9,9 +9,11 @@ mod screen;
 mod session;
 mod setup;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use clap::Parser;
+use kenning_engine::Error;
 
 use args::Cli;
 use session::Session;
@@ -25,7 +27,9 @@ fn main() -> ExitCode {
         Err(error) => return args::report(&error),
     };
     let is_json = cli.global.json;
-    match Session::new(cli.global).and_then(|session| commands::run(cli.command, &session)) {
+    let run = AssertUnwindSafe(|| Session::new(cli.global).and_then(|session| commands::run(cli.command, &session)));
+    let panicked = |_| Err(Error::new("this command failed inside kenning", "please report the message above"));
+    match catch_unwind(run).unwrap_or_else(panicked) {
         Ok(status) => status,
         Err(error) => session::fail(&error, is_json),
     }

@@ -81,6 +81,10 @@ impl Budget<'_> {
         };
         let mut lists = Vec::new();
         detach(&mut object, &mut Vec::new(), &mut lists);
+        for list in &mut lists {
+            let shortened = list.shorten_texts(self.bytes / 4);
+            counts.extend((shortened > 0).then(|| (format!("{}.text", list.key), shortened.into())));
+        }
         let reserved: usize = lists.iter().map(|l| l.key.len() + COUNT_BYTES).sum();
         let fixed = json_len(&object) + json_len(&counts) + reserved;
         self.share(&mut lists, self.bytes.saturating_sub(fixed + 1));
@@ -126,6 +130,25 @@ impl List {
     fn cost(&self, item: &Value) -> usize {
         // A row adds a comma; a piece of text shares its quotes with the others.
         if self.is_text { json_len(item) - 2 } else { json_len(item) + 1 }
+    }
+
+    /// Abridges the huge texts in rows, so that one cannot hide its row and all after it. Says how many.
+    fn shorten_texts(&mut self, max_bytes: usize) -> usize {
+        let fields = self.items.iter_mut().flat_map(|row| match row {
+            Value::Object(fields) => fields.values_mut().collect(),
+            Value::Array(cells) => cells.iter_mut().collect(),
+            _ => Vec::new(),
+        });
+        let mut shortened = 0;
+        for field in fields {
+            if let Value::String(text) = field
+                && text.len() > max_bytes.max(LONG_TEXT)
+            {
+                *text = abridged(text, max_bytes.max(LONG_TEXT));
+                shortened += 1;
+            }
+        }
+        shortened
     }
 
     fn attach(mut self, object: &mut Map<String, Value>, counts: &mut Map<String, Value>) {
@@ -229,6 +252,13 @@ mod tests {
             assert_eq!(cut["truncated"]["by_depth.2"], 507 - kept("2"));
             assert_eq!(cut["hint"], "ask for more");
         }
+    }
+
+    #[test]
+    fn one_huge_row_hides_no_others() {
+        let cut = fit(&json!({"memories": [{"content": "x".repeat(50_000)}, {"content": "short"}]}), 10_000);
+        assert_eq!(cut["memories"][1]["content"], "short");
+        assert_eq!(cut["truncated"], json!({"memories.text": 1}));
     }
 
     #[test]

@@ -60,5 +60,11 @@ impl Query for Read {
 /// Some lines of a text with their numbers, which start at 1.
 pub(crate) fn lines(text: &str, range: RangeInclusive<u32>) -> impl Iterator<Item = (u32, &str)> {
     let (first, last) = range.into_inner();
-    (1..=last).zip(text.lines()).skip(first.saturating_sub(1) as usize)
+    let start = match first.checked_sub(2) {
+        None => 0,
+        Some(breaks) => {
+            memchr::memchr_iter(b'\n', text.as_bytes()).nth(breaks as usize).map_or(text.len(), |at| at + 1)
+        }
+    };
+    (first.max(1)..=last).zip(text[start..].lines())
 }

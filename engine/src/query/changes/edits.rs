@@ -58,13 +58,17 @@ impl Edit<'_> {
 pub fn since<'a>(view: &'a View, root: &Root, base: Option<&ObjectId>) -> Result<Vec<Edit<'a>>> {
     let snapshot = view.snapshot();
     let git = Git { folder: root.path() };
-    let (differences, listing) = match base {
+    let (differences, mut listing) = match base {
         None => (Vec::new(), Listing::default()),
         Some(base) => {
-            let (differences, listing) = rayon::join(|| git.differences(base), || git.listing(base));
+            let (differences, listing) = rayon::join(|| git.differences(base), || git.listing());
             (differences?, listing?)
         }
     };
+    // From what is tracked now to what the revision held, with no need to read all its trees.
+    for Difference { path, old, .. } in &differences {
+        _ = if old.is_some() { listing.files.insert(path.clone()) } else { listing.files.remove(path) };
+    }
     let known: Vec<(Difference, Lang)> = (differences.into_iter())
         .filter(|difference| difference.old.is_some())
         .filter_map(|difference| language_of(snapshot, root, &difference).map(|lang| (difference, lang)))

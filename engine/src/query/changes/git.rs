@@ -20,7 +20,7 @@ pub struct Difference {
     pub is_deleted: bool,
 }
 
-/// What a revision holds in the project's folder.
+/// What git tracks in the project's folder.
 #[derive(Default)]
 pub struct Listing {
     pub files: rustc_hash::FxHashSet<String>,
@@ -82,12 +82,12 @@ impl Git<'_> {
         Ok(fields.as_chunks().0.iter().filter_map(difference).collect())
     }
 
-    pub fn listing(self, base: &ObjectId) -> Result<Listing> {
-        let output = self.succeed(&["ls-tree", "-r", "-z", &base.0], None)?;
+    pub fn listing(self) -> Result<Listing> {
+        let output = self.succeed(&["ls-files", "--stage", "-z"], None)?;
         let mut listing = Listing::default();
         let entries = output.split(|&byte| byte == 0).filter_map(|entry| str::from_utf8(entry).ok()?.split_once('\t'));
         for (header, path) in entries {
-            match header.contains(" commit ") {
+            match header.starts_with("160000") {
                 true => listing.submodules.push(format!("{path}/")),
                 false => drop(listing.files.insert(path.to_owned())),
             }

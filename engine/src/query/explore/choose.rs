@@ -3,7 +3,7 @@
 //! Names in the question come first. Search proposes the rest from names and docs, and they are
 //! ranked again by the words in their bodies and by their ties to each other.
 
-use kenning_index_format::{EdgeKind, Node, NodeId, NodeKind, Snapshot, search_terms};
+use kenning_index_format::{Edge, Node, NodeId, NodeKind, Snapshot, search_terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::excerpt::Sources;
@@ -12,6 +12,7 @@ use crate::memory::mentions;
 use crate::project::View;
 use crate::query::context::owner;
 use crate::query::search::Search;
+use crate::query::walk::{is_use, members};
 use crate::query::{DEFAULT_MIN_CONFIDENCE, naming};
 
 const MAX_NAMES: usize = 20;
@@ -21,12 +22,21 @@ const MAX_NAMESAKES: usize = 3;
 const SEARCH_HITS: usize = 60;
 /// How many of the best pass some of their score to their neighbours, and how much.
 const LEADERS: usize = 6;
-const NEIGHBOUR_SHARE: f32 = 0.22;
+const NEIGHBOUR_SHARE: f32 = 0.18;
+/// A function with few users is part of how each of them works, and gets a larger share.
+const HELPER_SHARE: f32 = 0.35;
+const MAX_HELPER_POPULARITY: u8 = 48;
+/// The signature of anything shorter says most of what it does.
+const MIN_HELPER_LINES: f32 = 8.0;
+/// What lying in the same file as one of the two best adds.
+const SAME_FILE: f32 = 0.15;
+/// A question is more often answered by what runs than by a type or a value.
+const NOT_CALLABLE: f32 = 0.8;
 /// A symbol with more neighbours than this is tied to everything, which says nothing about any.
 const MAX_TIES: usize = 60;
 /// How many candidates have their bodies read, and what holding every word there is worth.
-const BODIES_READ: usize = 30;
-const BODY_WEIGHT: f32 = 0.7;
+const BODIES_READ: usize = 50;
+const BODY_WEIGHT: f32 = 0.9;
 /// The length at which a body holds a word by chance about as often as by design.
 const CHANCE_LINES: f32 = 150.0;
 /// A candidate under this share of the best score is named but not shown.
@@ -72,13 +82,23 @@ pub fn choose<'a>(view: &'a View, question: &str, sources: &mut Sources) -> Resu
     }
     if !names.are_all {
         sources.words = stems(question);
+        scores = of_outermost(snapshot, scores);
         let leaders = named.iter().map(|node| (node.id(), 1.0)).chain(ranked(&scores).into_iter().take(LEADERS));
-        for (leader, score) in leaders.collect::<Vec<_>>() {
-            for tied in ties(snapshot, leader).into_iter().filter(|&id| is_wanted(snapshot.node(id))) {
-                *scores.entry(tied).or_default() += NEIGHBOUR_SHARE * score;
+        let mut seen = FxHashSet::default();
+        for (leader, score) in leaders.filter(|(id, _)| seen.insert(*id)).collect::<Vec<_>>() {
+            for (tied, share) in ties(snapshot, leader).into_iter().filter(|&(id, _)| is_wanted(snapshot.node(id))) {
+                *scores.entry(tied).or_default() += share * score;
             }
         }
+        scores = of_outermost(snapshot, scores);
         weigh_bodies(snapshot, &mut scores, sources);
+        let best = ranked(&scores).into_iter().map(|(id, _)| snapshot.node(id));
+        let homes: Vec<&str> = named.iter().copied().chain(best).take(2).map(|node| node.path()).collect();
+        for (&id, score) in &mut scores {
+            let node = snapshot.node(id);
+            *score += if homes.contains(&node.path()) { SAME_FILE } else { 0.0 };
+            *score *= if is_callable(node) { 1.0 } else { NOT_CALLABLE };
+        }
     }
 
     let others = ranked(&scores);
@@ -151,16 +171,46 @@ fn stems(question: &str) -> Vec<String> {
     stems
 }
 
-/// What a symbol calls and defines, and what calls it, each unless there are too many to mean anything.
-fn ties(snapshot: &Snapshot, id: NodeId) -> FxHashSet<NodeId> {
-    let trusted = |edge: &kenning_index_format::Edge| edge.confidence.value() >= DEFAULT_MIN_CONFIDENCE;
+fn length(node: Node) -> f32 {
+    node.end_line().saturating_sub(node.line()) as f32
+}
+
+fn is_callable(node: Node) -> bool {
+    matches!(node.kind(), NodeKind::Function | NodeKind::Method)
+}
+
+/// Gives a short inner function's score to the function around it, without which it makes no sense.
+fn of_outermost(snapshot: &Snapshot, scores: FxHashMap<NodeId, f32>) -> FxHashMap<NodeId, f32> {
+    let is_readable = |node: &Node| is_callable(*node) && length(*node) < CHANCE_LINES;
+    let mut merged: FxHashMap<NodeId, f32> = FxHashMap::default();
+    for (id, score) in scores {
+        let outermost = std::iter::successors(Some(snapshot.node(id)), |node| node.parent().filter(is_readable)).last();
+        let best = merged.entry(outermost.map_or(id, |node| node.id())).or_default();
+        *best = best.max(score);
+    }
+    merged
+}
+
+/// What a symbol uses and defines, and what uses it, each with its share of the symbol's score.
+fn ties(snapshot: &Snapshot, id: NodeId) -> FxHashMap<NodeId, f32> {
     let few = |nodes: FxHashSet<NodeId>| if nodes.len() <= MAX_TIES { nodes } else { FxHashSet::default() };
-    let inward =
-        snapshot.incoming(id).filter(|edge| trusted(edge) && edge.kind == EdgeKind::Calls).map(|edge| edge.src);
-    let outward =
-        snapshot.outgoing(id).filter(|edge| trusted(edge) && matches!(edge.kind, EdgeKind::Calls | EdgeKind::Defines));
-    let mut ties = few(inward.filter(|&src| !snapshot.node(src).is_test()).take(MAX_TIES * 4).collect());
-    ties.extend(few(outward.map(|edge| edge.dst).collect()));
+    let trusted = |edge: &Edge| is_use(edge.kind) && edge.confidence.value() >= DEFAULT_MIN_CONFIDENCE;
+    let users =
+        snapshot.incoming(id).filter(trusted).map(|edge| edge.src).filter(|&user| !snapshot.node(user).is_test());
+    let used =
+        snapshot.outgoing(id).filter(trusted).map(|edge| edge.dst).filter(|&used| is_callable(snapshot.node(used)));
+    let nearby =
+        [few(users.take(MAX_TIES * 4).collect()), few(members(snapshot, id).map(|member| member.id()).collect())];
+    let mut ties: FxHashMap<NodeId, f32> = nearby.into_iter().flatten().map(|tied| (tied, NEIGHBOUR_SHARE)).collect();
+    let is_helper = |used| {
+        let used = snapshot.node(used);
+        used.popularity() <= MAX_HELPER_POPULARITY && length(used) >= MIN_HELPER_LINES
+    };
+    ties.extend(
+        few(used.collect())
+            .into_iter()
+            .map(|used| (used, if is_helper(used) { HELPER_SHARE } else { NEIGHBOUR_SHARE })),
+    );
     ties.remove(&id);
     ties
 }
@@ -168,9 +218,10 @@ fn ties(snapshot: &Snapshot, id: NodeId) -> FxHashSet<NodeId> {
 /// Adds to each function's score for the question's words in its body, the rarer the more.
 fn weigh_bodies(snapshot: &Snapshot, scores: &mut FxHashMap<NodeId, f32>, sources: &mut Sources) {
     let words = sources.words.clone();
-    let is_callable = |node: &Node| matches!(node.kind(), NodeKind::Function | NodeKind::Method);
     let mut held: Vec<(Node, Vec<bool>)> = Vec::new();
-    for node in ranked(scores).into_iter().map(|(id, _)| snapshot.node(id)).filter(is_callable).take(BODIES_READ * 2) {
+    for node in
+        ranked(scores).into_iter().map(|(id, _)| snapshot.node(id)).filter(|node| is_callable(*node)).take(BODIES_READ)
+    {
         let mut text =
             sources.lines(node).unwrap_or_default().iter().fold(String::new(), |text, (_, line)| text + line);
         text.extend([node.path(), owner(snapshot, node).map_or("", |owner| owner.name())]);
@@ -186,7 +237,6 @@ fn weigh_bodies(snapshot: &Snapshot, scores: &mut FxHashMap<NodeId, f32>, source
     for (node, holds) in &held {
         let share =
             weights.iter().zip(holds).filter(|(_, holds)| **holds).map(|(weight, _)| weight).sum::<f32>() / whole;
-        let length = node.end_line().saturating_sub(node.line()) as f32;
-        *scores.entry(node.id()).or_default() += BODY_WEIGHT * share / (1.0 + length / CHANCE_LINES / 2.0);
+        *scores.entry(node.id()).or_default() += BODY_WEIGHT * share / (1.0 + length(*node) / CHANCE_LINES);
     }
 }

@@ -16,6 +16,8 @@ const MAX_LINE_BYTES: usize = 240;
 const MAX_WHOLE_CLASS_BYTES: usize = 2500;
 const MAX_OUTLINE_BYTES: usize = 2500;
 const MAX_OUTLINED_SIGNATURE_BYTES: usize = 90;
+/// More lines than this before the name are overload signatures and their docs, not decorators.
+const MAX_LEADING_LINES: u32 = 10;
 /// The lines on either side of one that holds a word of the question.
 const CONTEXT_LINES: usize = 3;
 /// What a line such as `… lines 120-180` takes.
@@ -44,7 +46,14 @@ impl<'a> Sources<'a> {
     /// A node's lines with their numbers, or why there are none.
     pub fn lines(&mut self, node: Node) -> Result<Vec<(u32, &str)>, &crate::Error> {
         let text = self.texts.entry(node.path().to_owned()).or_insert_with(|| self.view.source(node.path()));
-        text.as_ref().map(|text| lines(text, node.start_line()..=node.end_line()).collect())
+        let is_near = node.line().saturating_sub(node.start_line()) <= MAX_LEADING_LINES;
+        let first = if is_near { node.start_line() } else { node.line() };
+        text.as_ref().map(|text| lines(text, first..=node.end_line()).collect())
+    }
+
+    /// The bytes that all of a node's numbered lines take.
+    pub fn size(&mut self, node: Node) -> usize {
+        self.lines(node).unwrap_or_default().iter().map(|line| numbered(line).len()).sum()
     }
 
     /// Leaves out whatever is `shown` already, and the source of the definitions that stand `apart`.
@@ -58,6 +67,7 @@ impl<'a> Sources<'a> {
         let is_container = !matches!(node.kind(), NodeKind::Function | NodeKind::Method) && !members.is_empty();
         members.retain(|member| !shown.contains(&member.id()) && apart.iter().all(|other| other.id() != member.id()));
 
+        let size = self.size(node);
         let mut lines = match self.lines(node) {
             Ok(lines) => lines,
             Err(_) if node.kind() == NodeKind::Folder => Vec::new(),
@@ -66,7 +76,6 @@ impl<'a> Sources<'a> {
                 return Excerpt { text, is_whole: false, covers: Vec::new() };
             }
         };
-        let size: usize = lines.iter().map(|line| numbered(line).len()).sum();
         let repeats: Vec<&Node> = inner.iter().filter(|inner| shown.contains(&inner.id())).collect();
         if is_container && (size > bytes.min(MAX_WHOLE_CLASS_BYTES) || lines.is_empty() || !repeats.is_empty()) {
             let first_member = inner.iter().map(|inner| inner.start_line()).min().unwrap_or(u32::MAX);

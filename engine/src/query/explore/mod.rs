@@ -24,13 +24,17 @@ const MIN_BYTES: usize = 500;
 /// Headings, counts and notes, which are not paid for one by one.
 const OVERHEAD_BYTES: usize = 260;
 /// The share of the budget, in percent, that each stage may bring the answer up to.
-const UP_TO_SOURCE: usize = 74;
-const UP_TO_MEMORIES: usize = 86;
-const UP_TO_NEIGHBOURS: usize = 94;
+const UP_TO_SOURCE: usize = 80;
+const UP_TO_MEMORIES: usize = 90;
+const UP_TO_NEIGHBOURS: usize = 96;
 /// One definition is shown for about every so many bytes of budget.
-const BYTES_PER_DEFINITION: usize = 1100;
+const BYTES_PER_DEFINITION: usize = 900;
 const MAX_DEFINITIONS: usize = 40;
 const MIN_EXCERPT_BYTES: usize = 160;
+/// Fragments answer little, so a function that was not named and ranks below these is shown whole or not at all.
+const WORTH_A_FRAGMENT: usize = 2;
+/// The most for a class, a constant or a fragment that was not named.
+const ASIDE_BYTES: usize = 900;
 /// Paths are looked for among this many of the best definitions, and are at most so long.
 const PATH_ENDS: usize = 5;
 const MAX_PATH_HOPS: usize = 5;
@@ -166,25 +170,17 @@ impl<'a> Page<'a> {
     fn add_definitions(&mut self, candidates: &[Candidate<'a>], sources: &mut Sources) {
         let most = (self.purse.budget / BYTES_PER_DEFINITION).clamp(2, MAX_DEFINITIONS);
         let named = candidates.iter().filter(|candidate| candidate.is_named).count();
-        let chosen: Vec<&Candidate> =
-            candidates.iter().filter(|candidate| candidate.is_strong).take(most.max(named)).collect();
-        for (rank, candidate) in chosen.iter().enumerate() {
-            let node = candidate.node;
+        let chosen: Vec<Node> =
+            candidates.iter().filter(|candidate| candidate.is_strong).take(most.max(named)).map(|it| it.node).collect();
+        for (rank, &node) in chosen.iter().enumerate() {
             if self.shown.contains(&node.id()) {
                 continue;
             }
-            // The best gets the most, but never so much that those after it get nothing.
-            let waiting = if rank < named {
-                named - rank + usize::from(chosen.len() > named)
-            } else {
-                (chosen.len() - rank).min(3)
-            };
-            let room = self.purse.room(UP_TO_SOURCE);
-            let mut share = (room / waiting.max(1)).max(room.min(MIN_EXCERPT_BYTES * 3));
-            let apart: Vec<Node> =
-                chosen.iter().map(|other| other.node).filter(|other| other.id() != node.id()).collect();
+            let Some(mut share) = self.share_of(node, rank, named, chosen.len(), sources) else { continue };
+            let apart: Vec<Node> = chosen.iter().copied().filter(|other| other.id() != node.id()).collect();
             while share >= MIN_EXCERPT_BYTES {
                 let excerpt = sources.excerpt(node, share, &apart, &self.shown);
+
                 let definition = Definition::new(node, excerpt.text, excerpt.is_whole);
                 if self.purse.spend(self.purse.cost(&definition) + text::COUNTS_BYTES, UP_TO_SOURCE) {
                     self.shown.extend(excerpt.covers.into_iter().chain([node.id()]));
@@ -193,6 +189,24 @@ impl<'a> Page<'a> {
                 }
                 share = share * 2 / 3;
             }
+        }
+    }
+
+    /// The bytes for a definition's source. The best gets the most, but leaves room for those after it.
+    fn share_of(&self, node: Node, rank: usize, named: usize, chosen: usize, sources: &mut Sources) -> Option<usize> {
+        let room = self.purse.room(UP_TO_SOURCE);
+        if rank < named {
+            let waiting = named - rank - 1 + usize::from(chosen > named);
+            return Some((room / (waiting + 2) * 2).max(room.min(ASIDE_BYTES / 2)));
+        }
+        let is_callable = matches!(node.kind(), NodeKind::Function | NodeKind::Method);
+        let for_whole =
+            if rank < WORTH_A_FRAGMENT { room / 5 * 4 } else { (room / 3 * 2).max(room.min(ASIDE_BYTES * 2)) };
+        match is_callable {
+            true if sources.size(node) <= for_whole => Some(for_whole),
+            true if rank == 0 => Some(room / 3),
+            true => (rank < WORTH_A_FRAGMENT).then_some(room.min(ASIDE_BYTES)),
+            false => Some(room.min(ASIDE_BYTES)),
         }
     }
 
