@@ -103,6 +103,8 @@ impl Eval<'_> {
             return own;
         }
         let shared = self.in_namespace(file, path, wanted.name, wanted.space);
+        // An import that offers nothing in this space, a function where a type is wanted, hides nothing.
+        let own = own.filter(|own| !own.missed || shared.is_none());
         self.overloaded(own.into_iter().chain(shared).collect())
     }
 
