@@ -3,7 +3,7 @@
 use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::expressions::{arguments, optional_as};
-use super::functions::{parameters, signature_in, written_function_type};
+use super::functions::{parameters, publish_constructor, signature_in, written_function_type};
 use super::statements::{statement, within};
 use super::types::{declared, last_name, named_type, ty, type_parameters};
 use super::{EXTENSIONS, OWN};
@@ -110,9 +110,9 @@ pub fn class(w: &mut Walker, node: Node) {
         w.bind(name, value, Space::ANY, Bind::DECLARED);
         w.bind_in(around, OWN.join(name), this, Space::ANY, Bind::DECLARED);
     }
-    node.child("primary_constructor").into_iter().for_each(|written| primary_constructor(w, written));
     let body = node.field("body");
     body.into_iter().flat_map(Node::children).for_each(|member| note_own(w, around, member, this));
+    node.child("primary_constructor").into_iter().for_each(|written| primary_constructor(w, around, written));
     body.into_iter().for_each(|body| within(w, body));
     w.leave(outer);
 }
@@ -129,13 +129,21 @@ fn bases<'t>(w: &mut Walker, node: Node<'t>) {
     }
 }
 
-fn primary_constructor(w: &mut Walker, node: Node) {
+/// Its parameters are in scope throughout the class, as fields or for the fields' initializers.
+fn primary_constructor(w: &mut Walker, around: ScopeId, node: Node) {
     let (signature, outer) = w.enter_function(None);
-    let fields = parameters(w, node);
+    let (fields, this) = (parameters(w, node), w.this());
+    w.returns(this);
     w.leave(outer);
     let constructor = w.add(Expr::Function(signature));
-    w.bind(Name::CONSTRUCTOR, constructor, Space::ANY, Bind::DEFINITION);
-    fields.into_iter().for_each(|(name, value)| w.bind(name, value, Space::ANY, Bind::DECLARED));
+    publish_constructor(w, node.child("identifier").map(Node::text), constructor);
+    for (name, value) in fields {
+        // `this.name` and `super.name` take their types from members that are declared elsewhere.
+        if !matches!(w.get(value), Expr::Member { .. }) && w.bound_in(around, OWN.join(name)).next().is_none() {
+            w.bind(name, value, Space::ANY, Bind::DECLARED | Bind::INSTANCE_ONLY);
+            w.bind_in(around, OWN.join(name), this, Space::ANY, Bind::DECLARED);
+        }
+    }
 }
 
 /// The variables that a declaration lists.

@@ -27,9 +27,18 @@ pub fn is_static(node: Node) -> bool {
 }
 
 pub fn function(w: &mut Walker, node: Node, written: Node) {
-    let Some(at) = written.fields("name").last().or(written.field("operator")) else { return };
+    if written.is("primary_constructor_body_signature") {
+        return primary_constructor_body(w, node, written);
+    }
+    let keyword = || written.child("new").or(written.child("factory"));
+    let Some(at) = written.fields("name").last().or(written.field("operator")).or_else(keyword) else { return };
     let is_constructor = written.kind().contains("constructor");
-    let name = if written.is("operator_signature") { format!("operator{}", at.text()) } else { at.text().to_owned() };
+    let class = w.symbol().filter(|_| is_constructor).map(|class| w.shown(class).name.clone());
+    let name = match &class {
+        Some(class) if !at.is("identifier") => class.clone(),
+        _ if written.is("operator_signature") => format!("operator{}", at.text()),
+        _ => at.text().to_owned(),
+    };
     let owner = w.scope_kind(w.scope());
     let is_member = matches!(owner, ScopeKind::Class { .. } | ScopeKind::Extension { .. });
     let mut flags = NodeFlags::empty();
@@ -72,7 +81,7 @@ pub fn function(w: &mut Walker, node: Node, written: Node) {
     w.leave(outer);
 
     if is_constructor {
-        return publish_constructor(w, written, &name, function);
+        return publish_constructor(w, (class.as_ref() != Some(&name)).then_some(name.as_str()), function);
     }
     let mut flags = Bind::empty();
     flags.set(Bind::INSTANCE_ONLY, is_member && !is_static(node));
@@ -83,10 +92,16 @@ pub fn function(w: &mut Walker, node: Node, written: Node) {
     }
 }
 
-fn publish_constructor(w: &mut Walker, written: Node, name: &str, function: ExprId) {
-    if written.fields("name").nth(1).is_none() || name == "new" {
-        return w.bind(Name::CONSTRUCTOR, function, Space::ANY, Bind::DEFINITION);
-    }
+/// `this : initializers { ... }`. A primary constructor has no node, so its calls are the class's.
+fn primary_constructor_body(w: &mut Walker, node: Node, written: Node) {
+    let (_, outer) = w.enter_function(None);
+    initializers(w, written, written);
+    function_body(w, node.child("function_body"), true);
+    w.leave(outer);
+}
+
+pub fn publish_constructor(w: &mut Walker, name: Option<&str>, function: ExprId) {
+    let Some(name) = name else { return w.bind(Name::CONSTRUCTOR, function, Space::ANY, Bind::DEFINITION) };
     publish(w, name, function, Bind::STATIC_ONLY | Bind::FINAL);
     w.bind(NAMED_CONSTRUCTOR.join(Name::of(name)), ExprId::EXTERNAL, Space::ANY, Bind::DECLARED);
 }
