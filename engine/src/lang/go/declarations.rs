@@ -90,7 +90,8 @@ fn function_flags(w: &Walker, node: Node, name: &str) -> NodeFlags {
     });
     let mut flags = NodeFlags::empty();
     flags.set(NodeFlags::ENTRY, is_free && name == "main" && w.namespace() == Name::path(["main"]));
-    flags.set(NodeFlags::IMPLICIT, name == "_" || (is_free && name == "init"));
+    // Any library may reach an exported method, through an interface of its own or by reflection.
+    flags.set(NodeFlags::IMPLICIT, name == "_" || if is_free { name == "init" } else { is_exported(name) });
     flags.set(NodeFlags::TEST_CASE, is_test_name(name) && node.field("result").is_none());
     flags.set(NodeFlags::DECORATED, is_linked);
     flags

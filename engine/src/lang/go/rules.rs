@@ -1,12 +1,12 @@
 //! How Go finds packages, and the few evaluations that are its own.
 
-use kenning_index_format::{Confidence, EdgeKind};
+use kenning_index_format::{Confidence, EdgeKind, NodeFlags};
 
 use super::modules::{Modules, usual_name};
 use super::platforms::Platform;
 use super::{ITEM, KEY, PACKAGE, UNDERLYING, is_test_file, operator, satisfaction};
 use crate::facts::{Expr, ExprId, FileId, Name, ScopeId, ScopeKind, Space};
-use crate::lang::Lang;
+use crate::lang::{Lang, is_under};
 use crate::resolve::{Def, Eval, ProjectFile, Rules, Typed, Value, ValueId, folder_of};
 
 pub struct Go {
@@ -121,6 +121,12 @@ impl Rules for Go {
 
     fn module_name(&self, eval: &mut Eval, file: FileId) -> String {
         self.modules.import_path(folder_of(eval.path(file)))
+    }
+
+    fn exposure(&self, eval: &mut Eval, file: FileId) -> NodeFlags {
+        let is_private =
+            package_name(eval, file) == Some(Name::path(["main"])) || is_under(eval.path(file), &["internal"]);
+        if is_private { NodeFlags::empty() } else { NodeFlags::EXPORTED }
     }
 
     fn imported_files(&self, eval: &mut Eval, module: ValueId, _: &Typed) -> Option<Vec<FileId>> {

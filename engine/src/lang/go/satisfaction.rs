@@ -3,7 +3,7 @@
 //! Each interface publishes one of its methods' names, so a type is compared only with those that ask
 //! for a method that it has. One that only embeds others is found through them.
 
-use kenning_index_format::{Confidence, EdgeKind, NodeFlags, NodeKind};
+use kenning_index_format::{Confidence, EdgeKind, NodeKind};
 use rustc_hash::FxHashSet;
 
 use super::rules::share_folder;
@@ -79,9 +79,6 @@ fn link_type(eval: &mut Eval, class: Def, instance: ValueId) {
             eval.edge(class.into(), interface.into(), EdgeKind::Extends, confidence, line);
         }
         for Fulfilment { given, required } in methods.into_iter().filter(|pair| pair.given != pair.required) {
-            if eval.is_library(required.file) && given.file == file {
-                eval.flag(given.symbol, NodeFlags::FOREIGN_BASE);
-            }
             let line =
                 own_line(eval, given).or_else(|| class_line.filter(|_| is_promoted(eval, instance, given, interface)));
             if let Some(line) = line {

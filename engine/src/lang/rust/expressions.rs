@@ -1,6 +1,7 @@
 //! Rust's expressions.
 
-use super::{Exprs, VALUES, Walk, is_capitalized, last_name, last_word, name_of, operator};
+use super::attributes::Item;
+use super::{Exprs, VALUES, Walk, last_name, last_word, name_of, operator};
 use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -9,6 +10,12 @@ const SAMPLED_ARMS: usize = 6;
 
 fn operands(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     node.children().filter(|child| !child.is("attribute_item"))
+}
+
+/// Whether it is a call of a trait's function that only the expected type finds the `impl` of.
+fn is_typed_by_context(node: Node) -> bool {
+    node.is("call_expression")
+        && node.first().is_some_and(|function| matches!(function.text(), "Default::default" | "From::from"))
 }
 
 impl Walk<'_> {
@@ -36,12 +43,7 @@ impl Walk<'_> {
             "macro_invocation" => self.invocation(node),
             "string_literal" | "raw_string_literal" | "integer_literal" | "float_literal" | "boolean_literal"
             | "char_literal" => self.literal(node),
-            "block" => {
-                let outer = self.w.enter_block();
-                let value = self.items(node);
-                self.w.leave(outer);
-                value
-            }
+            "block" => self.block(node, None),
             "unary_expression" if node.has("*") => self.unary(node, operator::DEREF),
             "await_expression" => self.unary(node, operator::AWAIT),
             "reference_expression"
@@ -101,15 +103,28 @@ impl Walk<'_> {
 
     /// An expression whose type is that of the value `expected`.
     pub(super) fn expecting(&mut self, node: Node, expected: ExprId) -> ExprId {
-        let default =
-            node.field("function").filter(|function| function.text() == "Default::default").and_then(last_name);
-        if let Some(name) = default {
+        if let Some(name) = node.first().and_then(last_name).filter(|_| is_typed_by_context(node)) {
             let ty = self.w.type_of(expected);
+            let args = node.field("arguments").map(|arguments| self.each(arguments)).unwrap_or_default();
             let callee = self.step(ty, name, VALUES);
-            return self.w.call(callee, &[], name);
+            let callee = self.by_argument(callee, &args, true);
+            return self.w.call(callee, &args, name);
         }
-        let value = self.expression(node);
+        let value = if node.is("block") { self.block(node, Some(expected)) } else { self.expression(node) };
         self.w.expect(value, expected);
+        value
+    }
+
+    fn block(&mut self, node: Node, expected: Option<ExprId>) -> ExprId {
+        let outer = self.w.enter_block();
+        let mut value = ExprId::NOTHING;
+        for item in Item::each_in(node) {
+            value = match expected.filter(|_| is_typed_by_context(item.node)) {
+                Some(expected) => self.expecting(item.node, expected),
+                None => self.item(item),
+            };
+        }
+        self.w.leave(outer);
         value
     }
 
@@ -180,12 +195,19 @@ impl Walk<'_> {
         ExprId::NOTHING
     }
 
+    /// A callee whose first argument may pick the `impl`, as that of a path can.
+    pub(super) fn by_argument(&mut self, callee: ExprId, args: &[ExprId], is_path: bool) -> ExprId {
+        let Some(&first) = args.first().filter(|_| is_path) else { return callee };
+        let chosen = self.w.operator(operator::BY_ARGUMENT, &[callee, first]);
+        self.w.fallback(chosen, callee)
+    }
+
     fn call(&mut self, node: Node) -> ExprId {
         let (Some(written), Some(arguments)) = (node.first(), node.field("arguments")) else { return ExprId::UNKNOWN };
         let function = written.first().filter(|_| written.is("generic_function")).unwrap_or(written);
         let name = last_name(function).filter(|name| !name.is("integer_literal"));
         let receiver = function.first().filter(|_| function.is("field_expression") && name.is_some());
-        let mut callee = match (name, receiver) {
+        let callee = match (name, receiver) {
             (Some(name), Some(receiver)) => {
                 let object = self.expression(receiver);
                 self.w.member(object, name_of(name), Space::FUNCTION)
@@ -193,17 +215,16 @@ impl Walk<'_> {
             (Some(_), None) => self.path(function, VALUES),
             (None, _) => self.expression(function),
         };
-        let (types, args) = (self.type_arguments(written), self.each(arguments));
-        if let (Some(owner), Some(&first)) = (function.field("path").and_then(last_name), args.first())
-            && is_capitalized(owner)
-            && owner.text() != "Self"
-            && !name.is_some_and(is_capitalized)
-        {
-            let implementation = self.w.operator(operator::THROUGH_TRAIT, &[callee, first]);
-            callee = self.w.fallback(implementation, callee);
-        }
+        let types = self.type_arguments(written);
+        let walk = |argument| if is_typed_by_context(argument) { ExprId::UNKNOWN } else { self.expression(argument) };
+        let args: Exprs = operands(arguments).map(walk).collect();
+        let callee = self.by_argument(callee, &args, function.has("::"));
         let callee = self.w.apply(callee, &types);
         let result = self.w.call(callee, &args, name.unwrap_or(arguments));
+        for (index, argument) in (0..).zip(operands(arguments)).filter(|&(_, argument)| is_typed_by_context(argument)) {
+            let expected = self.w.add(Expr::Expected { call: result, index, result: ExprId::UNKNOWN });
+            self.expecting(argument, expected);
+        }
         match (last_word(function), receiver, &types[..]) {
             ("collect", Some(_), &[collection]) => {
                 let collection = self.w.instance(collection);

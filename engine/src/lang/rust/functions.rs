@@ -58,10 +58,7 @@ impl Walk<'_> {
         }
         let result = node.field("return_type").map_or(ExprId::NOTHING, |ty| self.instance(Some(ty)));
         self.w.returns(result);
-        if let Some(body) = body {
-            let last = self.expression(body);
-            self.w.returned(last);
-        }
+        body.into_iter().for_each(|body| _ = self.expecting(body, result));
         if node.child("function_modifiers").is_some_and(|modifiers| modifiers.has("async")) {
             let future = self.w.literal("_Future", &[result]);
             self.w.returns(future);

@@ -1,9 +1,6 @@
 //! The parts of Rust's type inference that are its own: `Deref`, associated types, patterns and blanks.
 
-use kenning_index_format::NodeKind;
-
-use super::VALUES;
-use crate::facts::{Expr, ExprId, FileId, Name, Space};
+use crate::facts::{ExprId, FileId, Name, Space};
 use crate::resolve::{Env, Eval, Typed, Value, ValueId, Values};
 
 /// The foreign type that stands for `T::Name` until `T` is known. Its arguments are `T` and the name.
@@ -12,7 +9,7 @@ const PROJECTION: Name = Name::fixed("<projection>");
 const MAX_DEREFS: usize = 8;
 
 /// An instance of a class of the prelude.
-fn standard(eval: &mut Eval, class: &str, arguments: &[ValueId]) -> ValueId {
+pub fn standard(eval: &mut Eval, class: &str, arguments: &[ValueId]) -> ValueId {
     let ty = eval.builtin_type(eval.file(), Name::of(class));
     let instance = eval.instance(ty);
     eval.class_of(instance).map_or(instance, |class| eval.intern(Value::Instance(class, arguments.into())))
@@ -192,25 +189,4 @@ pub fn field(eval: &mut Eval, file: FileId, shape: ValueId, matched: ValueId, na
 pub fn unit(eval: &mut Eval, value: ValueId) -> ValueId {
     let Value::Type(instance) = *eval.get(value) else { return value };
     if eval.find_member(instance, Name::fixed("0"), Space::VALUE).is_some() { value } else { instance }
-}
-
-/// `Trait::method(receiver)` runs the method of the receiver's type, unless that has its own of the name.
-pub fn through_trait(eval: &mut Eval, file: FileId, path: ExprId, receiver: ExprId) -> Option<Typed> {
-    let Expr::Member { object, name, .. } = eval.expr(file, path) else { return None };
-    let owner = eval.value(file, object);
-    let contract = eval.instance(owner);
-    let class = eval.class_of(contract).filter(|class| !eval.is_library(class.file));
-    class.filter(|&class| eval.symbol(class).kind == NodeKind::Interface)?;
-    let declared = eval.value(file, path);
-    eval.callable(declared).and_then(|declared| eval.receiver_of(&declared))?;
-    let receiver = eval.eval(file, receiver);
-    eval.upcast(receiver.value, contract)?;
-    let ty = eval.type_of(receiver.value);
-    let found = eval.find_member(ty, name, VALUES)?;
-    let Value::Function(versions) = eval.get(found.value).clone() else { return None };
-    // A type's own functions come before those that it has for a trait.
-    let last = versions.last()?;
-    let via = eval.function_def(last).into_iter().collect();
-    let value = eval.intern(Value::Function([last.clone()].into()));
-    Some(Typed { via, ..Typed::of(value) }.inferred_if(receiver.inferred))
 }

@@ -4,7 +4,7 @@ use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::attributes::{Item, requires_test};
 use super::modules::module_stem;
-use super::{DECLARED_MODULE, VALUES, Walk, last_name, last_word, name_of, operator, spelled};
+use super::{DECLARED_MODULE, RENAMED, VALUES, Walk, last_name, last_word, name_of, operator, spelled};
 use crate::extract::{ImportRow, Node};
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -38,7 +38,11 @@ impl Walk<'_> {
 
     /// The items and statements among a node's children. Returns the value of the last.
     pub(super) fn items(&mut self, parent: Node) -> ExprId {
-        Item::each_in(parent).fold(ExprId::NOTHING, |_, item| self.configured(item, |walk| walk.item(item)))
+        Item::each_in(parent).fold(ExprId::NOTHING, |_, item| self.item(item))
+    }
+
+    pub(super) fn item(&mut self, item: Item) -> ExprId {
+        self.configured(item, |walk| walk.bare_item(item))
     }
 
     /// Walks an item under what its attributes say.
@@ -63,7 +67,7 @@ impl Walk<'_> {
         result
     }
 
-    fn item(&mut self, item: Item) -> ExprId {
+    fn bare_item(&mut self, item: Item) -> ExprId {
         let node = item.node;
         match node.kind() {
             "let_declaration" => self.declare(node),
@@ -253,7 +257,10 @@ impl Walk<'_> {
                 (spelled(last), module, Space::TYPE)
             }
         };
-        self.aliases.extend(alias.map(|alias| (name_of(alias), Name::of(name))));
+        if let Some(alias) = alias {
+            self.aliases.insert(name_of(alias), Name::of(name));
+            self.w.bind(RENAMED.join(Name::of(name)), value, Space::TYPE, Bind::DEFINITION | prefix.reach);
+        }
         self.bind_item(alias.map_or(Name::of(name), name_of), value, space, prefix.reach);
     }
 }

@@ -8,6 +8,7 @@ mod crates;
 mod data;
 mod expressions;
 mod functions;
+mod impls;
 mod inference;
 mod items;
 mod macros;
@@ -63,6 +64,8 @@ const SELF_TYPE: Name = Name::fixed("Self");
 const DECLARED_MODULE: Name = Name::fixed("<mod>");
 /// Joined to a macro's name, its global name under `#[macro_export]`.
 const EXPORTED_MACRO: Name = Name::fixed("<macro_export>");
+/// Joined to an item's own name, bound where it is imported under another: a trait is in scope even so.
+const RENAMED: Name = Name::fixed("<renamed>");
 /// Starts the specifier of a `cfg` predicate, whose value is [`ExprId::EXTERNAL`] if it holds.
 const CONDITION: &str = "#";
 
@@ -91,8 +94,8 @@ mod operator {
     pub const ASSOCIATED: u8 = 10;
     pub const DEREF: u8 = 11;
     pub const AWAIT: u8 = 12;
-    /// Operands: `Owner::method`, and the first argument, which picks the `impl` if the owner is a trait.
-    pub const THROUGH_TRAIT: u8 = 13;
+    /// Operands: `Owner::method`, and the first argument, which may pick the `impl`.
+    pub const BY_ARGUMENT: u8 = 13;
 }
 
 type Exprs = SmallVec<[ExprId; 8]>;

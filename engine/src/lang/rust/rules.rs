@@ -3,10 +3,10 @@
 use kenning_index_format::NodeFlags;
 
 use super::crates::Crates;
-use super::{CONDITION, EXPORTED_MACRO, MACROS, inference, modules, operator};
+use super::{CONDITION, EXPORTED_MACRO, MACROS, impls, inference, modules, operator};
 use crate::facts::{Expr, ExprId, FileId, Name, Space};
 use crate::lang::Lang;
-use crate::resolve::{Eval, ProjectFile, Rules, Typed, Value, ValueId, Values};
+use crate::resolve::{Eval, Part, ProjectFile, Rules, Typed, Value, ValueId, Values, file_name};
 
 const STANDARD_CRATES: [Name; 3] = [Name::fixed("std"), Name::fixed("core"), Name::fixed("alloc")];
 
@@ -111,7 +111,7 @@ impl Rust {
 fn of_value(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Option<Typed> {
     match (code, operands) {
         (operator::SAME, _) => return Some(inference::most_telling(eval, file, operands)),
-        (operator::THROUGH_TRAIT, &[path, receiver]) => return inference::through_trait(eval, file, path, receiver),
+        (operator::BY_ARGUMENT, &[path, argument]) => return impls::by_argument(eval, file, path, argument),
         _ => {}
     }
     let (&first, rest) = operands.split_first()?;
@@ -155,6 +155,14 @@ impl Rules for Rust {
         modules::module_name(eval, &self.crates, file)
     }
 
+    fn exposure(&self, eval: &mut Eval, file: FileId) -> NodeFlags {
+        let root = modules::root(eval, &self.crates, file);
+        let root = eval.path(root);
+        let is_library =
+            self.crates.package_of(root).map_or(file_name(root) != "main.rs", |package| package.library == root);
+        if is_library { NodeFlags::EXPORTED } else { NodeFlags::empty() }
+    }
+
     fn undefined(&self, eval: &mut Eval, file: FileId, name: Name, space: Space) -> Option<Typed> {
         (space == MACROS).then(|| self.global_macro(eval, file, name).unwrap_or(Typed::of(ValueId::EXTERNAL)))
     }
@@ -184,6 +192,10 @@ impl Rules for Rust {
             Value::Object { .. } => None,
             _ => inference::hidden_member(eval, file, object, name, space),
         }
+    }
+
+    fn applies(&self, eval: &mut Eval, part: &Part, instance: ValueId, name: Name) -> bool {
+        impls::applies(eval, part, instance, name)
     }
 
     fn operator(&self, eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Typed {

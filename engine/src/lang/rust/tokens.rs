@@ -141,6 +141,7 @@ impl Walk<'_> {
     fn token_call(&mut self, callee: ExprId, name: Node, arguments: Option<Node>, reading: Reading) -> ExprId {
         let args = arguments.map(|arguments| self.tokens(arguments, reading)).unwrap_or_default();
         if reading == Reading::Code {
+            let callee = self.by_argument(callee, &args, name.previous().is_some_and(|sign| sign.is("::")));
             return self.w.call(callee, &args, name);
         }
         self.w.reference(callee, name);

@@ -5,7 +5,23 @@ use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Space, VariableId};
 
 /// Standard traits that bring no members worth knowing.
-const MARKERS: &[&str] = &["Send", "Sync", "Sized", "Unpin", "Copy", "Debug", "Eq", "UnwindSafe", "RefUnwindSafe"];
+const MARKERS: &[&str] = &[
+    "Send",
+    "Sync",
+    "Sized",
+    "Unpin",
+    "Copy",
+    "Clone",
+    "Default",
+    "Debug",
+    "Hash",
+    "Eq",
+    "PartialEq",
+    "Ord",
+    "PartialOrd",
+    "UnwindSafe",
+    "RefUnwindSafe",
+];
 
 impl Walk<'_> {
     pub(super) fn optional_type(&mut self, node: Option<Node>) -> ExprId {

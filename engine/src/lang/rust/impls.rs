@@ -1,0 +1,205 @@
+//! Which `impl` a call means: by its type arguments, its bounds and whether its trait is in scope.
+
+use kenning_index_format::NodeKind;
+
+use super::inference::standard;
+use super::{RENAMED, RUST, VALUES};
+use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space};
+use crate::resolve::{ANY_TYPE, Callee, Def, Eval, Fit, Part, Typed, Value, ValueId, Values};
+
+/// How many `impl`s deep a bound is followed, each resting on the next.
+const MAX_PROOF_DEPTH: u32 = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Answer {
+    No,
+    Maybe,
+    Yes,
+}
+
+fn project_class(eval: &Eval, instance: ValueId) -> Option<Def> {
+    eval.class_of(instance).filter(|class| !eval.is_library(class.file))
+}
+
+fn project_trait(eval: &mut Eval, instance: ValueId) -> Option<Def> {
+    project_class(eval, instance).filter(|&class| eval.symbol(class).kind == NodeKind::Interface)
+}
+
+/// The traits of a bound, or of a `dyn A + B`.
+fn conjuncts(eval: &Eval, value: ValueId) -> Values {
+    if let Value::Intersection(parts) = eval.get(value) { parts.clone() } else { Values::from_slice(&[value]) }
+}
+
+/// An instance of the trait that an `impl` is for.
+fn contract(eval: &mut Eval, file: FileId, scope: ScopeId) -> Option<ValueId> {
+    let scope = eval.scope(file, scope);
+    let base = scope.bases.first().filter(|_| matches!(scope.kind, ScopeKind::Extension { .. }))?;
+    let ty = eval.value(file, base.ty);
+    Some(eval.instance(ty))
+}
+
+pub fn applies(eval: &mut Eval, part: &Part, instance: ValueId, name: Name) -> bool {
+    let ScopeKind::Extension { name: extended, .. } = eval.scope(part.file, part.scope).kind else { return true };
+    if eval.is_library(part.file) {
+        return true;
+    }
+    let pattern = eval.this(part.file, part.scope);
+    // No other type has the members of the project's own, so only a plain contradiction counts.
+    if extended != ANY_TYPE && project_class(eval, instance).is_some() {
+        return matches(eval, pattern, instance, 0) != Answer::No;
+    }
+    let contract = contract(eval, part.file, part.scope).and_then(|contract| project_class(eval, contract));
+    if contract.is_some_and(|contract| !is_in_scope(eval, contract)) {
+        return false;
+    }
+    match matches(eval, pattern, instance, MAX_PROOF_DEPTH) {
+        Answer::Maybe => {
+            let files = eval.publishers(RUST.family, Key::member(RUST.family, name));
+            extended == ANY_TYPE || (contract.is_some() && !files.into_iter().any(|file| eval.is_library(file)))
+        }
+        answer => answer == Answer::Yes,
+    }
+}
+
+/// Whether any scope of the file being resolved has the trait.
+fn is_in_scope(eval: &mut Eval, contract: Def) -> bool {
+    let (file, name) = (eval.file(), eval.symbol(contract).anchor.tag);
+    let names = [name, RENAMED.join(name)];
+    let found = eval.remembered(file, names[1], |eval| {
+        let facts = eval.own_facts();
+        let globbing = (0..facts.scopes.len()).filter(|&index| !facts.scopes[index].wildcards.is_empty());
+        // What a function imports, or an `impl` names by its path, has left no binding.
+        let is_named =
+            facts.exprs.iter().any(|expr| matches!(*expr, Expr::Member { name: member, .. } if member == name));
+        let is_seen = is_named
+            || contract.file == file
+            || globbing
+                .map(ScopeId::at)
+                .any(|scope| names.iter().any(|&name| !eval.lookup(file, scope, name, Space::TYPE).missed));
+        if is_seen { ValueId::EXTERNAL } else { ValueId::NOTHING }
+    });
+    found != ValueId::NOTHING
+}
+
+/// Whether the type that an `impl` is written for covers a value. Bounds count while `depth` lasts.
+fn matches(eval: &mut Eval, pattern: ValueId, actual: ValueId, depth: u32) -> Answer {
+    let all = |eval: &mut Eval, patterns: &[ValueId], actuals: &[ValueId]| {
+        let actuals = actuals.iter().copied().chain(std::iter::repeat(ValueId::UNKNOWN));
+        patterns.iter().zip(actuals).map(|(&one, other)| matches(eval, one, other, depth)).min().unwrap_or(Answer::Yes)
+    };
+    match (eval.get(pattern).clone(), eval.get(actual).clone()) {
+        _ if pattern == actual => Answer::Yes,
+        (Value::Variable(..), _) if depth > 0 => {
+            let bound = eval.bound_of(pattern);
+            conjuncts(eval, bound)
+                .into_iter()
+                .map(|one| implements(eval, actual, one, depth - 1))
+                .min()
+                .unwrap_or(Answer::Yes)
+        }
+        (Value::Tuple(patterns), Value::Tuple(actuals)) if patterns.len() == actuals.len() => {
+            all(eval, &patterns, &actuals)
+        }
+        (Value::Instance(_, patterns), Value::Instance(_, actuals))
+        | (Value::Foreign(_, patterns), Value::Foreign(_, actuals))
+            if eval.head(pattern) == eval.head(actual) =>
+        {
+            all(eval, &patterns, &actuals)
+        }
+        (Value::Intersection(parts), _) => {
+            parts.first().map_or(Answer::Maybe, |&first| matches(eval, first, actual, depth))
+        }
+        (_, Value::Intersection(parts)) => {
+            parts.first().map_or(Answer::Maybe, |&first| matches(eval, pattern, first, depth))
+        }
+        (Value::Instance(..) | Value::Tuple(_), Value::Instance(..) | Value::Tuple(_)) => Answer::No,
+        _ if project_class(eval, actual).is_some() && matches!(eval.get(pattern), Value::Foreign(..)) => Answer::No,
+        _ => Answer::Maybe,
+    }
+}
+
+/// Only the project's traits are known well enough to say no.
+fn implements(eval: &mut Eval, value: ValueId, wanted: ValueId, depth: u32) -> Answer {
+    if project_trait(eval, wanted).is_none() {
+        return Answer::Yes;
+    }
+    let bound = eval.bound_of(value);
+    let mut candidates: Vec<(FileId, ScopeId)> = Vec::new();
+    for one in conjuncts(eval, bound) {
+        match eval.get(one).clone() {
+            Value::Instance(class, _) if eval.is_library(class.file) => {
+                candidates.extend(eval.parts(one).iter().map(|part| (part.file, part.scope)));
+            }
+            Value::Instance(..) | Value::This(_) | Value::Foreign(..) if eval.upcast(one, wanted).is_some() => {
+                return Answer::Yes;
+            }
+            Value::Instance(..) | Value::This(_) => {}
+            _ => return Answer::Maybe,
+        }
+    }
+    for file in eval.publishers(RUST.family, Key::extension(RUST.family, ANY_TYPE)) {
+        candidates.extend(eval.scopes_adding_to(file, ANY_TYPE).iter().map(|&scope| (file, scope)));
+    }
+    let answer = |(file, scope)| {
+        contract(eval, file, scope).and_then(|contract| eval.upcast(contract, wanted))?;
+        let pattern = eval.this(file, scope);
+        // `impl<T: Trait> Trait for &T` gives the trait to nothing that lacks it.
+        let own = eval.bound_of(pattern);
+        let is_forwarding =
+            own != pattern && conjuncts(eval, own).into_iter().any(|one| eval.upcast(one, wanted).is_some());
+        (!is_forwarding).then(|| matches(eval, pattern, value, depth))
+    };
+    candidates.into_iter().filter_map(answer).max().unwrap_or(Answer::No)
+}
+
+fn only(eval: &mut Eval, version: &Callee) -> Typed {
+    let via = eval.function_def(version).into_iter().collect();
+    Typed { via, ..Typed::of(eval.intern(Value::Function([version.clone()].into()))) }
+}
+
+/// The function that `Owner::name(argument, ..)` runs, where the argument decides it.
+pub fn by_argument(eval: &mut Eval, file: FileId, path: ExprId, argument: ExprId) -> Option<Typed> {
+    let Expr::Member { object, name, .. } = eval.expr(file, path) else { return None };
+    let (owner, declared) = (eval.value(file, object), eval.value(file, path));
+    let owner = eval.instance(owner);
+    let Value::Function(versions) = eval.get(declared).clone() else { return None };
+    if [Name::fixed("from"), Name::fixed("try_from")].contains(&name) {
+        let argument = eval.eval(file, argument);
+        return conversion(eval, owner, name, &versions, &argument);
+    }
+    // `Trait::method(receiver)` runs the version of the receiver's type.
+    project_trait(eval, owner)?;
+    eval.receiver_of(versions.first()?)?;
+    let receiver = eval.eval(file, argument);
+    eval.upcast(receiver.value, owner)?;
+    let ty = eval.type_of(receiver.value);
+    let found = eval.find_member(ty, name, VALUES)?;
+    let Value::Function(versions) = eval.get(found.value).clone() else { return None };
+    // A type's own functions come before those that it has for a trait.
+    Some(only(eval, versions.last()?).inferred_if(receiver.inferred))
+}
+
+/// A type has more conversions than are written for it, so the argument must show that one is meant.
+fn conversion(eval: &mut Eval, owner: ValueId, name: Name, versions: &[Callee], argument: &Typed) -> Option<Typed> {
+    let mut fitting = Vec::new();
+    for version in versions.iter().filter(|version| !eval.is_library(version.file)).collect::<Vec<_>>() {
+        let Some(parameter) = eval.parameters(version).first() else { continue };
+        let wanted = eval.parameter_value(version, parameter);
+        let is_generic = |eval: &Eval, value| matches!(eval.get(value), Value::Variable(..));
+        let fit = eval.fit(argument.value, wanted);
+        let is_sole = versions.len() == 1 && !is_generic(eval, argument.value) && argument.value != owner;
+        let answer = matches(eval, wanted, argument.value, MAX_PROOF_DEPTH);
+        if answer == Answer::Yes || (answer == Answer::Maybe && (is_sole || fit > Fit::SUBTYPE)) {
+            fitting.push((answer, fit, version));
+        }
+    }
+    if let Some(&(answer, _, best)) = fitting.iter().rev().max_by_key(|&&(answer, fit, _)| (answer, fit)) {
+        return Some(only(eval, best).inferred_if(argument.inferred || answer == Answer::Maybe));
+    }
+    if let Some(own) = versions.iter().find(|version| eval.is_library(version.file)) {
+        return Some(only(eval, own));
+    }
+    let any = standard(eval, "_Any", &[owner]);
+    let any = eval.type_of(any);
+    eval.find_member(any, name, VALUES)
+}
