@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{CONDITION, Walk, last_word, operator, spelled};
 use crate::extract::{Definition, Node, doc_above};
-use crate::facts::{Bind, Expr, ExprId, Name, ScopeId, Space, SymbolId};
+use crate::facts::{Bind, ExprId, Name, ScopeId, Space, SymbolId};
 
 /// Attributes that register an item nowhere.
 const PLAIN: &[&str] = &[
@@ -68,6 +68,16 @@ impl<'t> Item<'t> {
         self.predicate().is_some_and(requires_test)
     }
 
+    /// The flags of the item and of all in it. What is not always compiled may have users in another configuration.
+    pub fn inherited_flags(self) -> NodeFlags {
+        let is_excused =
+            |attribute: Node| attribute.descendants().any(|part| matches!(part.text(), "dead_code" | "unused"));
+        let mut flags = NodeFlags::empty();
+        flags.set(NodeFlags::TEST, self.is_test_only());
+        flags.set(NodeFlags::IMPLICIT, self.predicate().is_some() || self.attributes().any(is_excused));
+        flags
+    }
+
     /// The file that `#[path]` names, be it under a `cfg_attr` or not.
     pub fn path(self) -> Option<&'t str> {
         let says_path =
@@ -112,7 +122,11 @@ pub struct Conditional {
 }
 
 impl Walk<'_> {
-    pub(super) fn define(&mut self, item: Item, kind: NodeKind, name: Node, flags: NodeFlags) -> SymbolId {
+    pub(super) fn define(&mut self, item: Item, kind: NodeKind, name: Node, mut flags: NodeFlags) -> SymbolId {
+        // A macro may do anything with the items that it is given, and an underscore says that none is missed.
+        if self.macro_depth > 0 || name.text().starts_with('_') {
+            flags |= NodeFlags::IMPLICIT;
+        }
         let written = Definition::new(kind, name, item.node);
         let symbol = self.w.define(Definition {
             name: spelled(name),
@@ -184,12 +198,6 @@ impl Walk<'_> {
                     self.w.wildcard(source, one.flags, Vec::new());
                 }
                 (Some(name), Some(pairs)) if pairs.len() > 2 => {
-                    for &value in &pairs {
-                        if let Expr::Symbol(symbol) = self.w.get(value) {
-                            // Only one of them gets the uses, but none is dead.
-                            self.w.shown(symbol).flags |= NodeFlags::DECORATED;
-                        }
-                    }
                     let chosen = self.w.operator(operator::CONFIGURED, &pairs);
                     self.w.bind(name, chosen, one.space, one.flags);
                 }

@@ -18,6 +18,7 @@ pub struct Package {
     pub library: String,
     /// The other root files that the manifest names.
     pub targets: Vec<String>,
+    pub is_2015: bool,
     /// By the name that code uses: the root file of each dependency, if it is in the repository.
     dependencies: FxHashMap<Name, Option<String>>,
     features: FxHashSet<String>,
@@ -136,7 +137,9 @@ impl Crates {
             let dependencies = std::iter::once((Name::of(&name), Some(library.clone()))).chain(named).collect();
             let (folder, targets, features) =
                 (folder_of(manifest.path).to_owned(), manifest.targets(), manifest.default_features());
-            Some((folder.clone(), Package { folder, name, library, targets, dependencies, features }))
+            let is_2015 =
+                at(&manifest.table, &["package", "edition"]).is_none_or(|edition| edition.as_str() == Some("2015"));
+            Some((folder.clone(), Package { folder, name, library, targets, is_2015, dependencies, features }))
         };
         Self { packages: all.iter().filter_map(package).collect() }
     }

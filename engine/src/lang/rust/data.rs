@@ -172,7 +172,9 @@ impl Walk<'_> {
             let base = self.applied(contract, &given);
             self.w.base(base, BaseKind::Implements, last_name(contract).unwrap_or(contract));
         }
-        self.members(node, Owner { flags: NodeFlags::empty(), contract: contract.map_or("", Node::text) });
+        // The trait requires them, whether or not anything uses them.
+        let flags = if contract.is_some() { NodeFlags::IMPLICIT } else { NodeFlags::empty() };
+        self.members(node, Owner { flags, contract: contract.map_or("", Node::text) });
         self.w.leave(outer);
     }
 
@@ -201,7 +203,7 @@ impl Walk<'_> {
             self.configured(member, |walk| {
                 match member.node.kind() {
                     "function_item" | "function_signature_item" => walk.method(member, owner),
-                    "const_item" => walk.constant(member),
+                    "const_item" => walk.constant(member, owner.flags),
                     "macro_invocation" => _ = walk.invocation(member.node),
                     "ERROR" | "expression_statement" => walk.members_in(member.node, owner),
                     _ => {}

@@ -14,6 +14,7 @@ fn operands(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 /// Whether it is a call of a trait's function that only the expected type finds the `impl` of.
 fn is_typed_by_context(node: Node) -> bool {
+    let node = node.last().filter(|_| node.is("reference_expression")).unwrap_or(node);
     node.is("call_expression")
         && node.first().is_some_and(|function| matches!(function.text(), "Default::default" | "From::from"))
 }
@@ -103,12 +104,15 @@ impl Walk<'_> {
 
     /// An expression whose type is that of the value `expected`.
     pub(super) fn expecting(&mut self, node: Node, expected: ExprId) -> ExprId {
-        if let Some(name) = node.first().and_then(last_name).filter(|_| is_typed_by_context(node)) {
+        if let Some(name) = node.field("function").and_then(last_name).filter(|_| is_typed_by_context(node)) {
             let ty = self.w.type_of(expected);
             let args = node.field("arguments").map(|arguments| self.each(arguments)).unwrap_or_default();
             let callee = self.step(ty, name, VALUES);
             let callee = self.by_argument(callee, &args, true);
             return self.w.call(callee, &args, name);
+        }
+        if node.is("reference_expression") {
+            return node.last().map_or(ExprId::UNKNOWN, |inner| self.expecting(inner, expected));
         }
         let value = if node.is("block") { self.block(node, Some(expected)) } else { self.expression(node) };
         self.w.expect(value, expected);
@@ -195,6 +199,17 @@ impl Walk<'_> {
         ExprId::NOTHING
     }
 
+    /// A closure that waits in a variable is typed by the call that it is passed to.
+    fn argument(&mut self, node: Node) -> ExprId {
+        let held =
+            node.is("identifier").then(|| self.w.visible(name_of(node))).flatten().filter(|held| held.flags.is_empty());
+        match held.map(|held| (held.value, self.w.get(held.value))) {
+            Some((closure, Expr::Function(_))) if self.w.symbol_of(closure).is_none() => closure,
+            _ if is_typed_by_context(node) => ExprId::UNKNOWN,
+            _ => self.expression(node),
+        }
+    }
+
     /// A callee whose first argument may pick the `impl`, as that of a path can.
     pub(super) fn by_argument(&mut self, callee: ExprId, args: &[ExprId], is_path: bool) -> ExprId {
         let Some(&first) = args.first().filter(|_| is_path) else { return callee };
@@ -216,8 +231,7 @@ impl Walk<'_> {
             (None, _) => self.expression(function),
         };
         let types = self.type_arguments(written);
-        let walk = |argument| if is_typed_by_context(argument) { ExprId::UNKNOWN } else { self.expression(argument) };
-        let args: Exprs = operands(arguments).map(walk).collect();
+        let args: Exprs = operands(arguments).map(|argument| self.argument(argument)).collect();
         let callee = self.by_argument(callee, &args, function.has("::"));
         let callee = self.w.apply(callee, &types);
         let result = self.w.call(callee, &args, name.unwrap_or(arguments));

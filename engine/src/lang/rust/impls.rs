@@ -1,14 +1,17 @@
 //! Which `impl` a call means: by its type arguments, its bounds and whether its trait is in scope.
 
-use kenning_index_format::NodeKind;
+use kenning_index_format::{Confidence, EdgeKind, NodeKind};
+use rustc_hash::FxHashMap;
 
 use super::inference::standard;
 use super::{RENAMED, RUST, VALUES};
-use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space};
-use crate::resolve::{ANY_TYPE, Callee, Def, Eval, Fit, Part, Typed, Value, ValueId, Values};
+use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space, UseKind};
+use crate::resolve::{ANY_TYPE, Callee, Def, Eval, Fit, Part, Place, Typed, Value, ValueId, Values};
 
 /// How many `impl`s deep a bound is followed, each resting on the next.
 const MAX_PROOF_DEPTH: u32 = 3;
+/// A name that more files than this declare is too common to go by.
+const MAX_NAMESAKE_FILES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Answer {
@@ -150,6 +153,62 @@ fn implements(eval: &mut Eval, value: ValueId, wanted: ValueId, depth: u32) -> A
         (!is_forwarding).then(|| matches(eval, pattern, value, depth))
     };
     candidates.into_iter().filter_map(answer).max().unwrap_or(Answer::No)
+}
+
+/// Whether a file has an `impl` for a type of this name that nothing defines.
+pub fn has_impl_of_unknown(eval: &mut Eval, file: FileId, name: Name) -> bool {
+    eval.scopes_adding_to(file, name).iter().any(|&scope| match eval.scope(file, scope).kind {
+        ScopeKind::Extension { target, .. } => {
+            matches!(eval.expr(file, target), Expr::Name { .. }) && eval.bindings_named(file, name).is_empty()
+        }
+        _ => false,
+    })
+}
+
+/// A method of something that a library gave is likely the one that a trait in scope adds to a library's type.
+pub fn link_library_values(eval: &mut Eval) {
+    let (file, facts) = (eval.file(), eval.own_facts());
+    let mut added = FxHashMap::default();
+    for used in facts.uses.iter().filter(|used| used.kind == UseKind::Call) {
+        let Expr::Call { callee, .. } = facts.expr(used.expr) else { continue };
+        let Expr::Member { name, space: Space::FUNCTION, .. } = facts.expr(callee) else { continue };
+        if eval.value(file, callee) == ValueId::OPAQUE
+            && let Some(method) = *added.entry(name).or_insert_with(|| sole_addition(eval, name))
+        {
+            eval.edge(
+                Place { file, symbol: used.within },
+                method.into(),
+                EdgeKind::Calls,
+                Confidence::Unique,
+                used.line,
+            );
+        }
+    }
+}
+
+/// The method of this name, if a trait in scope adds just one to types that are not the project's.
+fn sole_addition(eval: &mut Eval, name: Name) -> Option<Def> {
+    let files = eval.publishers(RUST.family, Key::member(RUST.family, name));
+    if files.len() > MAX_NAMESAKE_FILES || files.iter().any(|&file| eval.is_library(file)) {
+        return None;
+    }
+    let mut found = None;
+    for file in files {
+        for binding in eval.bindings_named(file, name) {
+            let Some(contract) = contract(eval, file, binding.scope).and_then(|one| project_class(eval, one)) else {
+                continue;
+            };
+            let extended = eval.this(file, binding.scope);
+            if project_class(eval, extended).is_none() && is_in_scope(eval, contract) {
+                let method = *eval.eval(file, binding.value).via.first()?;
+                eval.symbol(method);
+                if found.replace(method).is_some() {
+                    return None;
+                }
+            }
+        }
+    }
+    found
 }
 
 fn only(eval: &mut Eval, version: &Callee) -> Typed {

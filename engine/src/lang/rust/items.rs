@@ -29,7 +29,7 @@ impl Walk<'_> {
         let conditions = header.filter_map(Node::first).filter(|&attribute| last_word(attribute) == "cfg");
         if conditions.filter_map(|attribute| attribute.field("arguments")).any(requires_test) {
             self.w.flag_file(NodeFlags::TEST);
-            self.as_tests(|walk| _ = walk.items(root));
+            self.flagging(NodeFlags::TEST, |walk| walk.items(root));
         } else {
             self.items(root);
         }
@@ -53,16 +53,17 @@ impl Walk<'_> {
         self.mention_attributes(item);
         let outer = self.condition;
         self.condition = item.predicate().map(|predicate| self.condition_of(predicate)).or(outer);
-        let value = if item.is_test_only() { self.as_tests(walk) } else { walk(self) };
+        let value = self.flagging(item.inherited_flags(), walk);
         self.condition = outer;
         value
     }
 
-    fn as_tests<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+    /// Flags every symbol that the walk defines.
+    pub(super) fn flagging<T>(&mut self, flags: NodeFlags, walk: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.w.symbols().next_back();
         let result = walk(self);
-        for symbol in self.w.symbols().rev().take_while(|&symbol| Some(symbol) != before) {
-            self.w.shown(symbol).flags |= NodeFlags::TEST;
+        for symbol in self.w.symbols().rev().take_while(|&symbol| Some(symbol) != before && !flags.is_empty()) {
+            self.w.shown(symbol).flags |= flags;
         }
         result
     }
@@ -80,7 +81,7 @@ impl Walk<'_> {
             "trait_item" => self.declare_trait(item),
             "impl_item" => self.implement(node),
             "type_item" => self.alias(item),
-            "const_item" | "static_item" => self.constant(item),
+            "const_item" | "static_item" => self.constant(item, NodeFlags::empty()),
             "mod_item" => self.declare_module(item),
             "use_declaration" => {
                 let prefix = Prefix { text: "", value: None, reach: item.reach() };
@@ -95,12 +96,12 @@ impl Walk<'_> {
         ExprId::NOTHING
     }
 
-    pub(super) fn constant(&mut self, item: Item) {
+    pub(super) fn constant(&mut self, item: Item, flags: NodeFlags) {
         let Some(name) = item.node.field("name").filter(|name| name.text() != "_") else {
             self.optional(item.node.field("value"));
             return;
         };
-        let symbol = self.define(item, NodeKind::Constant, name, NodeFlags::empty());
+        let symbol = self.define(item, NodeKind::Constant, name, flags);
         let outer = self.w.enter_initializer(symbol);
         let declared = self.instance(item.node.field("type"));
         self.w.hold(symbol, declared);
@@ -161,8 +162,9 @@ impl Walk<'_> {
         let row = ImportRow { module: spelled(name), name: "", alias: "", at: name, type_only: true };
         self.w.import(row, module, ExprId::NOTHING);
         let parent = self.w.add(Expr::Object(self.module));
-        let is_test = if item.is_test_only() { ExprId::EXTERNAL } else { ExprId::NOTHING };
-        let declaration = self.w.tuple(&[module, parent, is_test]);
+        let [is_test, is_optional] = [item.is_test_only(), self.condition.is_some() || self.macro_depth > 0]
+            .map(|holds| if holds { ExprId::EXTERNAL } else { ExprId::NOTHING });
+        let declaration = self.w.tuple(&[module, parent, is_test, is_optional]);
         self.publish(DECLARED_MODULE.join(Name::of(module_stem(&specifier))), declaration);
         module
     }

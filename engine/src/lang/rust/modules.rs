@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use kenning_index_format::NodeFlags;
+
 use super::crates::Crates;
 use super::{DECLARED_MODULE, RUST};
 use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind};
@@ -37,13 +39,17 @@ pub fn child(eval: &mut Eval, from: FileId, specifier: &str) -> Option<FileId> {
 /// The `mod` item that a file belongs to.
 struct Declaration {
     parent: ValueId,
-    is_test: bool,
+    flags: NodeFlags,
 }
 
 fn declaration(eval: &mut Eval, file: FileId) -> Option<Declaration> {
     let found = eval.remembered(file, DECLARED_MODULE, |eval| declared(eval, file).unwrap_or(ValueId::UNKNOWN));
     let Value::Tuple(parts) = eval.get(found) else { return None };
-    Some(Declaration { parent: *parts.get(1)?, is_test: *parts.get(2)? == ValueId::EXTERNAL })
+    let &[_, parent, is_test, is_optional] = &parts[..] else { return None };
+    let mut flags = NodeFlags::empty();
+    flags.set(NodeFlags::TEST, is_test == ValueId::EXTERNAL);
+    flags.set(NodeFlags::IMPLICIT, is_optional == ValueId::EXTERNAL);
+    Some(Declaration { parent, flags })
 }
 
 fn declared(eval: &mut Eval, file: FileId) -> Option<ValueId> {
@@ -113,9 +119,9 @@ pub fn root(eval: &mut Eval, crates: &Crates, file: FileId) -> FileId {
     ancestors(eval, crates, file).pop().unwrap_or(file)
 }
 
-/// Whether a file is compiled for tests alone.
-pub fn is_test_only(eval: &mut Eval, crates: &Crates, file: FileId) -> bool {
-    ancestors(eval, crates, file).into_iter().any(|file| declaration(eval, file).is_some_and(|found| found.is_test))
+/// What the `mod` items above a file say of all in it: that it is for tests, or is not always compiled.
+pub fn inherited_flags(eval: &mut Eval, crates: &Crates, file: FileId) -> NodeFlags {
+    ancestors(eval, crates, file).into_iter().filter_map(|file| Some(declaration(eval, file)?.flags)).collect()
 }
 
 /// The crate's name and the modules down to the file, by its path.

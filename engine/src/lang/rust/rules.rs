@@ -4,7 +4,7 @@ use kenning_index_format::NodeFlags;
 
 use super::crates::Crates;
 use super::{CONDITION, EXPORTED_MACRO, MACROS, impls, inference, modules, operator};
-use crate::facts::{Expr, ExprId, FileId, Name, Space};
+use crate::facts::{Expr, ExprId, FileId, Name, Space, SymbolId};
 use crate::lang::Lang;
 use crate::resolve::{Eval, Part, ProjectFile, Rules, Typed, Value, ValueId, Values, file_name};
 
@@ -59,14 +59,20 @@ impl Rust {
         };
         match other {
             Some(other) if !is_path_owner(eval, found.value) => Typed::of(other),
-            // In the 2015 edition a path starts at the crate's root, where `extern crate` also puts its names.
+
             None if found.missed || found.value == ValueId::NOTHING => {
-                let root = self.root(eval, file);
-                eval.find_member(root, name, Space::TYPE)
-                    .unwrap_or_else(|| Typed::missed(eval.intern(Value::External(name))))
+                self.at_root(eval, file, name).unwrap_or_else(|| Typed::missed(eval.intern(Value::External(name))))
             }
             _ => found,
         }
+    }
+
+    /// What `extern crate` names at a crate's root is known all over it. In the 2015 edition, any path may start there.
+    fn at_root(&self, eval: &mut Eval, file: FileId, name: Name) -> Option<Typed> {
+        let root = self.root(eval, file);
+        let found = eval.find_member(root, name, Space::TYPE)?;
+        let is_crate = eval.module_file(found.value).is_some_and(|module| self.root(eval, module) == found.value);
+        (is_crate || self.crates.package_of(eval.path(file)).is_some_and(|package| package.is_2015)).then_some(found)
     }
 
     /// A macro that no path leads to: one of the package's under `#[macro_use]`, or an exported one.
@@ -175,7 +181,13 @@ impl Rules for Rust {
         name: Name,
         space: Space,
     ) -> Option<Typed> {
-        match *eval.get(object) {
+        match eval.get(object).clone() {
+            // A type that a macro defines is known by the `impl` beside it.
+            Value::Object { file: home, .. }
+                if space.contains(Space::TYPE) && impls::has_impl_of_unknown(eval, home, name) =>
+            {
+                Some(Typed::of(eval.intern(Value::External(name))))
+            }
             Value::Object { file: home, .. } if space.contains(MACROS) && !eval.is_library(home) => {
                 let is_root = self.root(eval, home) == object;
                 (is_root || space == MACROS).then(|| self.global_macro(eval, home, name))?
@@ -188,7 +200,7 @@ impl Rules for Rust {
                 let own = (!space.contains(Space::TYPE)).then(|| eval.reach_member(file, ty, name, space)).flatten();
                 own.or_else(|| eval.find_member(known, name, space))
             }
-            Value::Intersection(ref parts) if parts.len() == 1 => None,
+            Value::Intersection(parts) if parts.len() == 1 => None,
             Value::Object { .. } => None,
             _ => inference::hidden_member(eval, file, object, name, space),
         }
@@ -203,8 +215,11 @@ impl Rules for Rust {
     }
 
     fn finish(&self, eval: &mut Eval) {
-        if modules::is_test_only(eval, &self.crates, eval.file()) {
-            eval.flag_file(NodeFlags::TEST);
+        let flags = modules::inherited_flags(eval, &self.crates, eval.file());
+        eval.flag_file(flags & NodeFlags::TEST);
+        if flags == NodeFlags::IMPLICIT {
+            (0..eval.own_facts().symbols.len()).for_each(|symbol| eval.flag(SymbolId::at(symbol), flags));
         }
+        impls::link_library_values(eval);
     }
 }
