@@ -47,11 +47,15 @@ pub fn applies(eval: &mut Eval, part: &Part, instance: ValueId, name: Name) -> b
         return true;
     }
     let pattern = eval.this(part.file, part.scope);
+    let contract = contract(eval, part.file, part.scope).and_then(|contract| project_class(eval, contract));
+    // `impl Trait for &dyn Trait` only forwards to the trait's own methods.
+    if contract.is_some() && contract == eval.class_of(pattern) {
+        return false;
+    }
     // No other type has the members of the project's own, so only a plain contradiction counts.
     if extended != ANY_TYPE && project_class(eval, instance).is_some() {
         return matches(eval, pattern, instance, 0) != Answer::No;
     }
-    let contract = contract(eval, part.file, part.scope).and_then(|contract| project_class(eval, contract));
     if contract.is_some_and(|contract| !is_in_scope(eval, contract)) {
         return false;
     }
