@@ -31,8 +31,9 @@ struct Walk<'w, 't> {
     is_bats: bool,
     /// Some command's name is computed, so any function may be called by it.
     has_computed_command: bool,
-    /// Some command runs as soon as the file does.
-    has_top_level_command: bool,
+    has_functions: bool,
+    /// Outside its functions it calls one of them, or ends the shell.
+    runs_itself: bool,
 }
 
 pub fn file(w: &mut Walker, root: Node) {
@@ -43,10 +44,11 @@ pub fn file(w: &mut Walker, root: Node) {
         paths: Paths::default(),
         is_bats: root.source().contains(TEST_KEYWORD),
         has_computed_command: false,
-        has_top_level_command: false,
+        has_functions: false,
+        runs_itself: false,
     };
     walk.children(root);
-    let is_script = walk.has_top_level_command && root.source().starts_with("#!");
+    let is_script = (walk.runs_itself || !walk.has_functions) && root.source().starts_with("#!");
     let is_closed = is_script && !walk.has_computed_command;
     if !is_script {
         walk.mark(LIBRARY);
@@ -94,7 +96,9 @@ impl<'t> Walk<'_, 't> {
                 self.children(node);
                 self.w.leave(outer);
             }
-            "string_content" | "raw_string" => self.w.mention(node.text()),
+            "string_content" | "raw_string" | "word" if node.parent().is_none_or(|it| !it.is("command_name")) => {
+                self.w.mention(node.text())
+            }
             _ => self.children(node),
         }
     }
@@ -112,6 +116,7 @@ impl<'t> Walk<'_, 't> {
         let (signature, outer) = self.w.enter_function(Some(symbol));
         self.walk(body);
         self.w.leave(outer);
+        self.has_functions = true;
         if title.is_none() {
             let function = self.w.add(Expr::Function(signature));
             self.w.bind_in(self.global, Name::of(name.text()), function, Space::FUNCTION, Bind::DEFINITION);
@@ -188,15 +193,21 @@ impl<'t> Walk<'_, 't> {
             return self.code_in_string(first);
         };
         let is_program = PROGRAMS.contains(&Name::of(name));
-        self.has_top_level_command |=
-            !self.w.in_function() && (!is_program || matches!(name, "exit" | "exec" | "echo"));
+        let is_own = || self.w.bound_in(self.global, Name::of(name)).any(|binding| binding.space == Space::FUNCTION);
+        self.runs_itself |= !self.w.in_function() && (matches!(name, "exit" | "exec") || is_own());
         match name {
             "source" | "." => words.next().into_iter().for_each(|path| self.source(node, path, "")),
             "load" if self.is_bats => words.next().into_iter().for_each(|path| self.source(node, path, ".bash")),
             "trap" | "alias" => words.for_each(|code| self.code_in_string(code)),
-            // These take a function, and so may any command that is the project's own.
-            _ if !is_program || matches!(name, "complete" | "compgen" | "bind") => {
-                words.for_each(|word| literal(word).into_iter().for_each(|text| self.maybe_function(text, word)));
+            "complete" | "compgen" => words.for_each(|word| self.maybe_function(word.text(), word)),
+            // A wrapper takes its command first. Further on, a plain word is more likely mere text.
+            _ if !is_program => {
+                let plain = words.filter(|word| word.is("word") && !word.text().starts_with('-'));
+                for (index, word) in plain.enumerate() {
+                    if index == 0 || word.text().contains(['_', ':']) {
+                        self.maybe_function(word.text(), word);
+                    }
+                }
             }
             _ => {}
         }

@@ -58,9 +58,6 @@ fn is_test_path(path: &str) -> bool {
 
 /// Makes a function of each `@test "name" {` of Bats, and white space of carriage returns.
 fn prepare(text: &str) -> Option<Vec<u8>> {
-    if !text.contains(TEST_KEYWORD) && !text.contains('\r') {
-        return None;
-    }
     let mut out = text.as_bytes().to_vec();
     for line in out.split_inclusive_mut(|&byte| byte == b'\n') {
         match line {
@@ -68,6 +65,7 @@ fn prepare(text: &str) -> Option<Vec<u8>> {
             [.., end @ b'\r', b'\n'] => *end = b' ',
             _ => {}
         }
+        hide_lone_brackets(line);
         let start = line.len() - line.trim_ascii_start().len();
         let is_test = line[start..].starts_with(TEST_KEYWORD.as_bytes()) && line.trim_ascii_end().ends_with(b" {");
         if is_test && let Some(brace) = line.iter().rposition(|&byte| byte == b'{') {
@@ -76,4 +74,15 @@ fn prepare(text: &str) -> Option<Vec<u8>> {
         }
     }
     Some(out)
+}
+
+/// The grammar loses its way in a pattern such as that of `${list#*[}`.
+fn hide_lone_brackets(line: &mut [u8]) {
+    for piece in line.split_inclusive_mut(|&byte| byte == b'}').filter(|piece| piece.ends_with(b"}")) {
+        let Some(start) = memchr::memmem::rfind(piece, b"${") else { continue };
+        let count = |bracket| memchr::memchr_iter(bracket, &piece[start..]).count();
+        if count(b'[') != count(b']') {
+            piece[start..].iter_mut().filter(|byte| b"[]".contains(byte)).for_each(|byte| *byte = b'_');
+        }
+    }
 }

@@ -61,7 +61,10 @@ fn shell(eval: &mut Eval, home: FileId) -> Rc<Shell> {
         return shell;
     }
     let scripts = reach(eval, vec![home], sourcing);
-    let shell = Rc::new(Shell { own: reach(eval, vec![home], sourced_by), shared: reach(eval, scripts, sourced_by) });
+    let mut shared = reach(eval, scripts, sourced_by);
+    // A test may replace anything, and the code under test does not mean that.
+    shared.retain(|&file| eval.is_test(home) || !eval.is_test(file));
+    let shell = Rc::new(Shell { own: reach(eval, vec![home], sourced_by), shared });
     *eval.scratch() = Some((home, shell.clone()));
     shell
 }

@@ -3,7 +3,7 @@
 use kenning_index_format::NodeKind;
 
 use super::TYPE;
-use super::types::{Declarator, bare, last_word, segments};
+use super::types::{Declarator, bare, last_word, segments, specialization_name};
 use super::walk::{Walk, Written};
 use crate::extract::{Definition, Node};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, ScopeId, Space, SymbolId};
@@ -32,9 +32,10 @@ impl<'t> Walk<'_, 't> {
         let definition = Definition::new(NodeKind::Class, bare(last), written.node);
         let symbol = self.w.define(Definition { start, flags: self.visibility(), ..definition });
         let class = self.w.add(Expr::Symbol(symbol));
-        // A specialization is reached only by its template's name.
         if bare(last) == last {
             self.publish(last.text(), class, Space::TYPE, Bind::empty());
+        } else {
+            self.w.bind(specialization_name(last), class, Space::TYPE, Bind::DEFINITION);
         }
         let _ = self.w.enter_symbol(symbol);
         self.enter_template(written, symbol);

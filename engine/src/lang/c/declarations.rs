@@ -57,7 +57,7 @@ impl<'t> Walk<'_, 't> {
             _ if self.w.in_function() => _ = self.expression(node),
             "expression_statement" => self.top_level_macro(node, None),
             // The parser's recovery may leave whole definitions in what it takes for a block.
-            "compound_statement" => self.declarations(node),
+            "compound_statement" if node.has("function_definition") => self.declarations(node),
             _ => self.statement(node),
         }
     }
@@ -154,7 +154,10 @@ impl<'t> Walk<'_, 't> {
     /// The variable's declared type, or unknown for `auto`.
     fn variable_type(&mut self, variable: Variable<'t>) -> ExprId {
         let written = variable.written.node.field("type");
-        let ty = variable.defined.unwrap_or_else(|| self.optional_type(written));
+        let ty = match variable.defined {
+            Some(defined) => self.w.reference(defined, variable.name),
+            None => self.optional_type(written),
+        };
         if variable.is_auto() { ExprId::UNKNOWN } else { self.declared_type(ty, Some(variable.part)) }
     }
 

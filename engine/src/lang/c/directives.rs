@@ -13,6 +13,8 @@ use crate::facts::{Bind, Expr, ExprId, Name, Space};
 /// Macros whose body is longer show this much of their text, and the rest when they are read.
 const MAX_SHOWN_BODY_BYTES: usize = 80;
 
+const MAX_MACRO_LOCALS: usize = 64;
+
 /// Where definitions for several systems compete, the one for Linux is called and the rest are referred to.
 const OTHER_SYSTEMS: &[&str] = &[
     "_WIN32",
@@ -160,18 +162,54 @@ impl<'t> Walk<'_, 't> {
         self.publish(name.text, value, MACRO, Bind::empty());
         if body.iter().any(|token| token.is_word()) {
             let _ = self.w.enter_symbol(symbol);
-            let is_alias = body.iter().filter(|token| token.is_word()).count() == 1;
-            self.unparsed(node, &body, |word, next| {
-                let is_own = word == name.text || parameters.iter().any(|parameter| parameter.text == word);
-                !is_own && (is_alias || next.is(b'(') || word.starts_with(char::is_uppercase))
+            let locals: SmallVec<[&str; 8]> =
+                body.windows(3).filter_map(declared_name).take(MAX_MACRO_LOCALS).collect();
+            self.unparsed(node, &body, |word| {
+                word != name.text
+                    && !locals.contains(&word)
+                    && parameters.iter().all(|parameter| parameter.text != word)
             });
+            self.note_pasted(&body);
+            self.alias_opened_namespaces(&body);
         }
         self.w.leave(outer);
     }
 
+    fn note_pasted(&mut self, body: &[Token<'t>]) {
+        for [left, first, second, right] in body.array_windows() {
+            if first.is(b'#') && second.is(b'#') {
+                self.pasted.extend([left.text, right.text].map(|piece| piece.trim_matches('_')));
+            }
+        }
+    }
+
+    /// The walk does not see where a macro opens a namespace, so what is in it counts as global.
+    fn alias_opened_namespaces(&mut self, body: &[Token]) {
+        let is_left_open = self.is_cpp && !body.iter().any(|token| token.is(b'}'));
+        for [word, name, open] in body.array_windows().filter(|_| is_left_open) {
+            if word.text == "namespace" && open.is(b'{') && name.text != "std" {
+                let paths = [Name::path([name.text]), Name::NONE].map(|path| self.w.add(Expr::Namespace(path)));
+                let either = self.w.intersection(&paths);
+                self.publish(name.text, either, Space::TYPE, Bind::empty());
+            }
+        }
+    }
+
+    /// Flags what a macro may use under a name that it pastes together, as `ATTRIBUTE(size)` does `size_show`.
+    pub fn flag_pasted(&mut self) {
+        for symbol in self.w.symbols().filter(|_| !self.pasted.is_empty()) {
+            let shown = self.w.shown(symbol);
+            let mut halves =
+                shown.name.match_indices('_').flat_map(|(at, _)| [&shown.name[..at], &shown.name[at + 1..]]);
+            if halves.any(|half| !half.is_empty() && self.pasted.contains(half)) {
+                shown.flags |= NodeFlags::DECORATED;
+            }
+        }
+    }
+
     /// Refers to the types and to the `wanted` words among tokens that the parser did not see. They are
     /// no calls, for they run wherever the macro is used, if at all.
-    pub fn unparsed(&mut self, node: Node, tokens: &[Token], wanted: impl Fn(&str, Token) -> bool) {
+    pub fn unparsed(&mut self, node: Node, tokens: &[Token], wanted: impl Fn(&str) -> bool) {
         let at = |index: usize| tokens.get(index).copied().unwrap_or(Token::EDGE);
         let mut qualifier = None;
         for (index, &token) in tokens.iter().enumerate() {
@@ -198,7 +236,7 @@ impl<'t> Walk<'_, 't> {
             let name = Name::of(token.text);
             let expr = match qualifier.take().filter(|_| before.kind == Kind::Scope) {
                 Some(owner) => self.w.member(owner, name, space),
-                None if space == Space::TYPE || (wanted(token.text, next) && !is_reserved(token.text)) => {
+                None if space == Space::TYPE || (wanted(token.text) && !is_reserved(token.text)) => {
                     self.w.lookup(name, space)
                 }
                 None => continue,
@@ -206,6 +244,14 @@ impl<'t> Walk<'_, 't> {
             qualifier = Some(self.w.reference_on(expr, node.line_at(token.start)));
         }
     }
+}
+
+/// The variable in `type name;` or `*name =`.
+fn declared_name<'t>(tokens: &[Token<'t>]) -> Option<&'t str> {
+    let [before, name, after] = tokens else { return None };
+    let follows_type = (before.is_word() && keyword(before.text, true) != Some(Keyword::Other)) || before.is(b'*');
+    (follows_type && name.is_word() && (after.is(b'=') || (before.is_word() && after.is_any(b";,["))))
+        .then_some(name.text)
 }
 
 /// The names that the preprocessor itself defines.

@@ -219,6 +219,9 @@ impl<'t> Walk<'_, 't> {
             _ => (self.expression(function), false),
         };
         let arguments = self.arguments(node.field("arguments"));
+        if !self.w.in_function() && is_capitals(word.text()) {
+            self.pasted.extend(node.field("arguments").into_iter().flat_map(Node::children).map(Node::text));
+        }
         if !is_named {
             return if self.is_cpp { self.w.result_of(callee, &arguments) } else { ExprId::EXTERNAL };
         }

@@ -206,7 +206,8 @@ impl<'t> Walk<'_, 't> {
         let range = node.range().start..value.map_or(node.range().end, |value| value.range().start);
         let tokens: Vec<Token> =
             Tokens::within(node.source().get(range).unwrap_or_default(), node.range().start).collect();
-        self.unparsed(node, &tokens, |_, _| true);
+        self.unparsed(node, &tokens, |_| true);
+        self.pasted.extend(tokens.iter().skip(2).filter(|token| token.is_word()).map(|token| token.text));
         self.optional(value);
     }
 
@@ -256,7 +257,7 @@ impl<'t> Walk<'_, 't> {
             let used = self.w.lookup(Name::of(used.text), MACRO);
             self.w.reference(used, node);
         }
-        self.unparsed(node, arguments, |word, _| has_fixture && suite.is_some_and(|suite| suite.text == word));
+        self.unparsed(node, arguments, |word| has_fixture && suite.is_some_and(|suite| suite.text == word));
         for parameter in arguments.iter().filter(|token| token.is_word() && !is_test) {
             self.w.bind(Name::of(parameter.text), ExprId::UNKNOWN, VALUE, Bind::DECLARED);
         }

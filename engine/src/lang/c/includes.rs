@@ -58,8 +58,9 @@ pub fn find(eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
         let is_searched = is_searched(root, here);
         let is_include_folder = above_include_folder(root) == Some(folder_of(root));
         // Only a project that brings its own C library replaces a header of the system.
+        let depth = if is_searched { root.matches('/').count() } else { 0 };
         (file != from && (!is_system || (is_searched && is_include_folder)))
-            .then(|| (is_searched, shared_folders(here, path), is_include_folder, Reverse(root.matches('/').count())))
+            .then(|| (is_searched, shared_folders(here, path), is_include_folder, Reverse(depth)))
     };
     let best = named.iter().filter_map(|&file| rank(file)).max();
     let mut likeliest = named.iter().copied().filter(|&file| best.is_some() && rank(file) == best);
@@ -96,7 +97,8 @@ impl Closure {
         for import in eval.imports(file) {
             let module = eval.value(file, import.module);
             match eval.module_file(module) {
-                Some(included) => self.add(included),
+                Some(included) if self.followed == 1 => self.add(included),
+                Some(included) => self.add(as_seen_from(eval, self.order[0], included)),
                 None if module.is_known() => self.has_system_header = true,
                 None => self.has_gaps |= module != ValueId::EXTERNAL,
             }
@@ -111,6 +113,19 @@ impl Closure {
             self.order.len() - 1
         });
     }
+}
+
+/// The compiler searches the folders of the file that it compiles, whichever header it is reading. So a
+/// header of another part of the tree gives way to its namesake in an `include` folder above `home`.
+fn as_seen_from(eval: &mut Eval, home: FileId, header: FileId) -> FileId {
+    let (here, path) = (eval.path(home), eval.path(header));
+    let within = |path: &'_ str| {
+        let (above, rest) = path.split_at(above_include_folder(folder_of(path))?.len());
+        Some((holds(above, here), Name::of(rest.trim_start_matches('/'))))
+    };
+    let Some((false, written)) = within(path) else { return header };
+    let mut namesakes = eval.files_named(file_name(path)).iter().copied();
+    namesakes.find(|&other| within(eval.path(other)) == Some((true, written))).unwrap_or(header)
 }
 
 fn with_closure<T>(eval: &mut Eval, home: FileId, work: impl FnOnce(&mut Eval, &mut Closure) -> T) -> T {

@@ -192,12 +192,15 @@ impl Search<'_, '_> {
 
     /// Nothing in sight has the name. C keeps no prototypes, so there that is the usual case.
     fn undeclared(&mut self) -> Option<Typed> {
-        let mut offers = if self.global.path == Name::NONE { self.likeliest_linked() } else { Vec::new() };
+        let mut offers = self.likeliest_linked();
         if offers.is_empty() {
             return self.opaque_type();
         }
         let is_doubtful = offers.len() > 1 || self.is_contested;
-        offers.retain(|offer| offers_function(self.eval, offer) || self.is_declared_extern());
+        offers.retain(|offer| match offers_function(self.eval, offer) {
+            true => self.global.path == Name::NONE,
+            false => self.is_declared_extern(),
+        });
         let all: Vec<Typed> = offers.into_iter().map(|offer| offer.typed).collect();
         (!all.is_empty()).then(|| self.eval.either(all).inferred_if(is_doubtful))
     }

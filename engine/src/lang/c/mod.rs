@@ -94,6 +94,8 @@ mod operator {
     pub const ARGUMENT_DEPENDENT: u8 = 3;
     /// Operands: a type and some arguments. It stands for the constructors that take as many.
     pub const CONSTRUCTORS: u8 = 4;
+    /// Operands: a class template with its arguments, and the specialization for them if there is one.
+    pub const SPECIALIZED: u8 = 5;
 }
 
 fn stem(path: &str) -> &str {

@@ -119,6 +119,19 @@ fn converts(eval: &mut Eval, value: ValueId, class: ValueId) -> bool {
     })
 }
 
+/// A `using namespace` at the top of a header holds in the files that include it.
+fn used_by_headers(eval: &mut Eval, file: FileId) -> ValueId {
+    let family = eval.family(file);
+    let mut headers = eval.publishers(family, Key::global(family, Name::NONE, USING));
+    headers.retain(|&header| header != file && includes::is_header(eval.path(header)));
+    let mut used = Vec::new();
+    while let Some(header) = first_included(eval, file, &headers) {
+        headers.retain(|&other| other != header);
+        used.extend(eval.bindings_named(header, USING).iter().map(|binding| eval.value(header, binding.value)));
+    }
+    eval.union(used)
+}
+
 impl Rules for C {
     fn find_module(&self, eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
         includes::find(eval, from, specifier)
@@ -128,22 +141,15 @@ impl Rules for C {
         linkage::choose(eval, global, files)
     }
 
-    /// A `using namespace` at the top of a header holds in the files that include it.
     fn undefined(&self, eval: &mut Eval, file: FileId, name: Name, space: Space) -> Option<Typed> {
         if eval.lang(file) == Lang::Cpp {
-            let family = eval.family(file);
-            let mut headers = eval.publishers(family, Key::global(family, Name::NONE, USING));
-            headers.retain(|&header| header != file && includes::is_header(eval.path(header)));
-            while let Some(header) = first_included(eval, file, &headers) {
-                headers.retain(|&other| other != header);
-                for binding in eval.bindings_named(header, USING) {
-                    let used = eval.value(header, binding.value);
-                    if let Value::Namespace { path, .. } = *eval.get(used)
-                        && let Some(found) = eval.in_namespace(file, path, name, space)
-                    {
-                        return Some(found);
-                    }
-                }
+            let used = eval.remembered(file, USING, |eval| used_by_headers(eval, file));
+            let found = eval.alternatives(used).into_iter().find_map(|namespace| match *eval.get(namespace) {
+                Value::Namespace { path, .. } => eval.in_namespace(file, path, name, space),
+                _ => None,
+            });
+            if found.is_some() {
+                return found;
             }
         }
         linkage::is_library_name(name).then(|| Typed::of(eval.intern(Value::External(name))))
@@ -191,6 +197,9 @@ impl Rules for C {
         }
         let operand = eval.eval(file, first);
         match (code, category(eval, operand.value), rest) {
+            (operator::SPECIALIZED, _, &[specialized]) => {
+                Some(eval.eval(file, specialized)).filter(|it| !it.via.is_empty()).unwrap_or(operand)
+            }
             (operator::CONSTRUCTORS, ..) => constructors(eval, operand.value, rest.len()),
             (operator::ITEM, Category::Pointer(item), _) => operand.derive(item),
             (operator::ITEM, _, &[otherwise]) => eval.eval(file, otherwise),

@@ -3,9 +3,11 @@
 use smallvec::SmallVec;
 
 use super::walk::Walk;
-use super::{TYPE, TYPE_OR_VALUE};
+use super::{TYPE, TYPE_OR_VALUE, operator};
 use crate::extract::Node;
-use crate::facts::{Bind, Expr, ExprId, Name, Space, Takes};
+use crate::facts::{Bind, Expr, ExprId, Name, Space, Takes, mix};
+
+const MAX_SPECIALIZATION_BYTES: usize = 400;
 
 /// What a declarator says of the name in it.
 #[derive(Clone, Copy, Default)]
@@ -87,6 +89,12 @@ pub fn last_word(name: Node<'_>) -> Node<'_> {
     bare(segments(name).last().copied().unwrap_or(name))
 }
 
+/// A specialization of a class is found by whoever writes its arguments as it does.
+pub fn specialization_name(applied: Node) -> Name {
+    let written = applied.text().bytes().take(MAX_SPECIALIZATION_BYTES).filter(|byte| !byte.is_ascii_whitespace());
+    Name(written.fold(0, |hash, byte| mix(hash, byte.into())))
+}
+
 /// An operator may be written with spaces.
 pub fn spelled(word: Node<'_>) -> std::borrow::Cow<'_, str> {
     match word.kind() {
@@ -117,14 +125,17 @@ impl<'t> Walk<'_, 't> {
         }
         let word = bare(segment);
         let name = Name::of(&spelled(word));
-        let generic = match owner {
+        let mut find = |name| match owner {
             Some(owner) => self.w.member(owner, name, space),
             None => self.w.lookup(name, space),
         };
+        let (generic, specialized) =
+            (find(name), segment.is("template_type").then(|| find(specialization_name(segment))));
         let arguments = word.parent().filter(|_| word != segment).and_then(|applied| applied.field("arguments"));
         let arguments: SmallVec<[ExprId; 4]> =
             arguments.into_iter().flat_map(Node::children).map(|argument| self.template_argument(argument)).collect();
-        self.w.apply(generic, &arguments)
+        let applied = self.w.apply(generic, &arguments);
+        specialized.map_or(applied, |specialized| self.w.operator(operator::SPECIALIZED, &[applied, specialized]))
     }
 
     /// Refers to what a name stands for, whatever its template arguments.

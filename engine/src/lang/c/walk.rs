@@ -26,6 +26,8 @@ pub struct Walk<'w, 't> {
     pub namespace_names: FxHashSet<&'t str>,
     /// The scope that the members of a class share, by where they are defined and how they name it.
     pub extensions: FxHashMap<(ScopeId, &'t str), ScopeId>,
+    /// Words of which macros may paste names together.
+    pub pasted: FxHashSet<&'t str>,
     /// Definitions that a missing brace has put inside a function.
     pub strays: Vec<Node<'t>>,
 }
@@ -69,6 +71,7 @@ pub fn file(w: &mut Walker, root: Node) {
         class_names: FxHashSet::default(),
         namespace_names: FxHashSet::default(),
         extensions: FxHashMap::default(),
+        pasted: FxHashSet::default(),
         strays: Vec::new(),
     };
     if walk.is_cpp {
@@ -76,6 +79,7 @@ pub fn file(w: &mut Walker, root: Node) {
     }
     walk.declarations(root);
     walk.directives_before(usize::MAX);
+    walk.flag_pasted();
     w.leave(outer);
 }
 
