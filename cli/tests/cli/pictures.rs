@@ -52,7 +52,7 @@ fn a_cycle_is_drawn_with_its_lines() {
     machine.write("app/a.py", "import b\n");
     machine.write("app/b.py", "def f():\n    import a\n");
     let expected =
-        [r#"n0["a.py"]"#, r#"n1["b.py"]"#, r#"n0 -->|"line 1"| n1"#, r#"n1 -.->|"line 2, in a function"| n0"#];
+        [r#"n0["b.py"]"#, r#"n1["a.py"]"#, r#"n0 -.->|"line 2, in a function"| n1"#, r#"n1 -->|"line 1"| n0"#];
     assert_eq!(drawn(&machine, "cycles --format mermaid"), expected);
 }
 
