@@ -119,9 +119,9 @@ fn with_suffix<'a>(snapshot: &'a Snapshot, suffix: &str) -> Vec<Node<'a>> {
         .flat_map(|name| named(snapshot, name).filter(move |node| node.name() == name))
         .filter(|node| node.kind().is_symbol())
         .filter(|node| {
-            ends_with_part(node.scoped(), suffix, '.')
-                || ends_with_part(&node.fqn(), suffix, '.')
-                || ends_with_part(&dotted(&node.fqn()), suffix, '.')
+            // An fqn can start with an import path, whose last folder is the package.
+            let has_suffix = |fqn: &str| ends_with_part(fqn, suffix, '.') || ends_with_part(fqn, suffix, '/');
+            ends_with_part(node.scoped(), suffix, '.') || has_suffix(&node.fqn()) || has_suffix(&dotted(&node.fqn()))
         })
         .collect();
     // A bare name is never taken for an fqn: that would pick silently among its namesakes.

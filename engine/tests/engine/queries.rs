@@ -98,6 +98,22 @@ fn every_way_of_naming_finds_the_symbol() {
 }
 
 #[test]
+fn names_are_spelled_as_each_language_spells_them() {
+    let tree = Tree::new(&[
+        ("go.mod", "module example.com/x/y\n"),
+        ("plumbing/hash.go", "package plumbing\nfunc NewHash() {}\n"),
+        ("User.java", "package com.acme;\nclass User {\n  User() {}\n  void save() {}\n  void save(int n) {}\n}\n"),
+    ]);
+    let view = tree.view();
+    let lines = |text| naming::matches(&view, text).iter().map(|node| node.line()).collect::<Vec<_>>();
+    assert_eq!(lines("plumbing.NewHash"), [2]);
+    assert_eq!(lines("example.com/x/y/plumbing.NewHash"), [2]);
+    assert_eq!(lines("User"), [2], "the class, and not its constructor");
+    assert_eq!(lines("com.acme.User#save"), [4, 5]);
+    assert_eq!(lines("User.java:User.save@5"), [5]);
+}
+
+#[test]
 fn several_matches_are_listed_and_none_gives_near_misses() {
     let tree = shapes();
     let view = tree.view();
