@@ -15,7 +15,10 @@ pub(crate) struct Mention<'a> {
 pub(crate) fn mentions(text: &str) -> Vec<Mention<'_>> {
     let mut found = Vec::new();
     for (is_fenced, block) in alternating(text, "```") {
-        for (is_quoted, part) in alternating(block, "`") {
+        let parts = alternating(block, "``").flat_map(|(is_doubled, part)| {
+            alternating(part, "`").map(move |(is_quoted, part)| (is_doubled || is_quoted, part))
+        });
+        for (is_quoted, part) in parts {
             match quoted_name(part).filter(|_| is_quoted && !is_fenced) {
                 Some(name) => found.push(Mention { name, is_surely_code: true }),
                 None => found.extend(part.split_whitespace().filter(|word| !word.contains("://")).flat_map(code_words)),
@@ -35,10 +38,11 @@ fn alternating<'a>(text: &'a str, mark: &'a str) -> impl Iterator<Item = (bool, 
 
 /// The name in a quoted span such as `save`, `User.save(force)` or `@cached`, unless it is a phrase.
 fn quoted_name(span: &str) -> Option<&str> {
-    let name = span.trim().trim_start_matches('@').split(['(', '<', '[']).next()?;
+    // After a stray backtick, the prose between two real spans looks quoted, but starts with a space.
+    let name = span.trim_start_matches('@').split(['(', '<', '[']).next()?;
     let is_path = name.contains('/') && name.rsplit('/').next().is_some_and(|file| file.contains('.'));
     let is_name = name.chars().all(|character| is_name_part(character) || matches!(character, '?' | '!' | '~'));
-    let is_option_or_number = name.starts_with('-') || !name.contains(char::is_alphabetic);
+    let is_option_or_number = name.starts_with(['-', ' ']) || !name.contains(char::is_alphabetic);
     ((is_name || is_path) && !is_option_or_number).then_some(name)
 }
 
@@ -84,6 +88,7 @@ mod tests {
             ),
             ["check_token", "auth/tokens.py", "User.save", "getUser", "Vec::new", "HTTPServer", "run"]
         );
+        assert_eq!(names("``save`` and `load`"), ["save", "load"]);
         assert_eq!(names("`await fetch_all(db)` is slow"), ["fetch_all"]);
         assert_eq!(names("`my docs/a b.py` and `__init__`"), ["my docs/a b.py", "__init__"]);
     }
