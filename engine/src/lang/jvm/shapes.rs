@@ -64,6 +64,16 @@ pub fn flags_of<'t>(name: &str, annotations: impl Iterator<Item = &'t str>) -> N
     flags
 }
 
+/// Adds a node whose signature starts after its leading annotations.
+pub fn define(w: &mut Walker, definition: Definition) -> SymbolId {
+    let symbol = w.define(definition);
+    let modifiers = definition.node.parts().next().filter(|first| first.is("modifiers"));
+    let annotations =
+        modifiers.unwrap_or(definition.node).parts().take_while(|part| part.kind().ends_with("annotation"));
+    annotations.last().into_iter().for_each(|last| w.start_signature_after(symbol, definition, last));
+    symbol
+}
+
 /// Defines the class that `node` writes without a name. It is used where it stands.
 pub fn define_anonymous(w: &mut Walker, node: Node, body: Option<Node>) -> SymbolId {
     let at = node.parts().next().unwrap_or(node);

@@ -13,7 +13,7 @@ pub fn class(w: &mut Walker, node: Node) {
     let Some(name) = node.field("name") else { return statements::each(w, node) };
     let is_interface = node.is("interface_declaration") || node.is("annotation_type_declaration");
     let kind = if is_interface { NodeKind::Interface } else { NodeKind::Class };
-    let symbol = w.define(Definition { flags: flags_of(node, name), ..Definition::new(kind, name, node) });
+    let symbol = shapes::define(w, Definition { flags: flags_of(node, name), ..Definition::new(kind, name, node) });
     let class = w.add(Expr::Symbol(symbol));
     w.bind(Name::of(name.text()), class, CLASS, Bind::DEFINITION);
 
@@ -85,7 +85,7 @@ fn field(w: &mut Walker, node: Node) {
         let Some(name) = declarator.field("name") else { continue };
         let constant = is_constant.then(|| {
             let (body, flags) = (declarator.field("value"), flags_of(node, name));
-            w.define(Definition { body, flags, ..Definition::new(NodeKind::Constant, name, node) })
+            shapes::define(w, Definition { body, flags, ..Definition::new(NodeKind::Constant, name, node) })
         });
         let outer = constant.map_or(w.save(), |constant| w.enter_initializer(constant));
         let item = *item.get_or_insert_with(|| {

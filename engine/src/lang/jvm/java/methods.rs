@@ -78,7 +78,7 @@ fn define(w: &mut Walker, node: Node, name: Node) -> SymbolId {
         flags |= NodeFlags::TEST_CASE;
     }
     let kind = if w.this_scope().is_some() { NodeKind::Method } else { NodeKind::Function };
-    w.define(Definition { flags, ..Definition::new(kind, name, node) })
+    shapes::define(w, Definition { flags, ..Definition::new(kind, name, node) })
 }
 
 /// Defines and binds a method or a constructor, and gives it as a function.
@@ -157,7 +157,7 @@ pub fn record_components(w: &mut Walker, record: Node) {
 fn accessor(w: &mut Walker, name: Node, value: ExprId) {
     let flags = NodeFlags::EXPORTED | NodeFlags::IMPLICIT;
     let component = name.parent().unwrap_or(name);
-    let symbol = w.define(Definition { flags, ..Definition::new(NodeKind::Method, name, component) });
+    let symbol = shapes::define(w, Definition { flags, ..Definition::new(NodeKind::Method, name, component) });
     let (signature, outer) = w.enter_function(Some(symbol));
     w.returns(value);
     w.leave(outer);

@@ -27,12 +27,10 @@ impl<'t> Walk<'_, 't> {
         let Some(name) = node.field("name") else { return self.unnamed_companion(node) };
         let kind = if node.has("interface") { NodeKind::Interface } else { NodeKind::Class };
         let flags = self.flags_of(node, word(name));
-        let symbol = self.w.define(Definition {
-            name: word(name),
-            body: body_of(node),
-            flags,
-            ..Definition::new(kind, name, node)
-        });
+        let symbol = shapes::define(
+            self.w,
+            Definition { name: word(name), body: body_of(node), flags, ..Definition::new(kind, name, node) },
+        );
         self.bind_class(node, name_of(name), symbol);
         let outer = self.w.enter_symbol(symbol);
         let _ = self.w.enter_block();
@@ -48,7 +46,7 @@ impl<'t> Walk<'_, 't> {
         let Some(keyword) = node.child("companion") else { return };
         let flags = self.flags_of(node, "") | NodeFlags::IMPLICIT;
         let definition = Definition::new(NodeKind::Class, keyword, node);
-        let symbol = self.w.define(Definition { name: "Companion", body: body_of(node), flags, ..definition });
+        let symbol = shapes::define(self.w, Definition { name: "Companion", body: body_of(node), flags, ..definition });
         self.bind_class(node, Name::of("Companion"), symbol);
         self.unnamed_class(node, "Companion", symbol);
     }
@@ -166,7 +164,7 @@ impl<'t> Walk<'_, 't> {
         let Some(keyword) = node.child("constructor") else { return };
         let flags = self.flags_of(node, "") | NodeFlags::CONSTRUCTOR;
         let definition = Definition::new(NodeKind::Method, keyword, node);
-        let symbol = self.w.define(Definition { body: node.child("block"), flags, ..definition });
+        let symbol = shapes::define(self.w, Definition { body: node.child("block"), flags, ..definition });
         let (signature, outer) = self.w.enter_function(Some(symbol));
         self.annotate(node);
         self.parameters(node);
@@ -208,7 +206,7 @@ impl<'t> Walk<'_, 't> {
     pub(super) fn type_alias(&mut self, node: Node<'t>) {
         let Some(name) = node.field("type") else { return };
         let flags = self.flags_of(node, word(name));
-        let symbol = self.w.define(Definition { flags, ..Definition::new(NodeKind::Class, name, node) });
+        let symbol = shapes::define(self.w, Definition { flags, ..Definition::new(NodeKind::Class, name, node) });
         let outer = self.w.enter_symbol(symbol);
         let _ = self.w.enter_block();
         let generics = self.type_parameters(node);

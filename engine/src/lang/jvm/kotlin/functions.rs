@@ -19,7 +19,8 @@ impl<'t> Walk<'_, 't> {
         flags.set(NodeFlags::ENTRY, word(name) == "main" && (!is_method || node.has("modifiers")));
         let kind = if is_method { NodeKind::Method } else { NodeKind::Function };
         let body = node.child("function_body");
-        let symbol = self.w.define(Definition { name: word(name), body, flags, ..Definition::new(kind, name, node) });
+        let symbol =
+            shapes::define(self.w, Definition { name: word(name), body, flags, ..Definition::new(kind, name, node) });
         let mut binds = shapes::METHOD | self.visibility(node);
         binds.set(Bind::INSTANCE_ONLY, is_method);
 

@@ -96,10 +96,13 @@ fn blank_modifiers(text: &str, start: usize, word: &str, bytes: &mut [u8]) {
     let mut from = start;
     for line in text[text.floor_char_boundary(start.saturating_sub(MAX_MODIFIER_BYTES))..start].rsplit('\n') {
         if !line.split_whitespace().all(is_modifier) {
-            let follows_header =
-                word != "constructor" || line.split(' ').any(|one| one == "class") && !line.contains('{');
-            let modifiers = bytes[from..start].iter_mut().filter(|byte| follows_header && **byte != b'\n');
-            return modifiers.for_each(|byte| *byte = b' ');
+            if word != "constructor" {
+                bytes[from..start].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            } else if line.split(' ').any(|one| one == "class") && !line.contains(['{', '/']) {
+                // On a line of its own, it would be a secondary constructor of the class around.
+                bytes[from..start].fill(b' ');
+            }
+            return;
         }
         from = from.saturating_sub(line.len() + 1);
     }

@@ -68,7 +68,7 @@ impl<'t> Walk<'_, 't> {
         let (flags, body) =
             (self.flags_of(node, word(name)), after(node, "=").or_else(|| node.child("property_delegate")));
         let definition = Definition::new(NodeKind::Constant, name, node);
-        let symbol = self.w.define(Definition { name: word(name), body, flags, ..definition });
+        let symbol = shapes::define(self.w, Definition { name: word(name), body, flags, ..definition });
         let outer = self.w.enter_initializer(symbol);
         self.annotate(node);
         let (_, value) = self.stored_value(node, variable);
@@ -82,7 +82,8 @@ impl<'t> Walk<'_, 't> {
     fn computed_property(&mut self, node: Node<'t>, variable: Node<'t>, name: Node<'t>) {
         let kind = if self.is_in_class() { NodeKind::Method } else { NodeKind::Function };
         let (flags, body) = (self.flags_of(node, word(name)), accessors(node).next());
-        let symbol = self.w.define(Definition { name: word(name), body, flags, ..Definition::new(kind, name, node) });
+        let symbol =
+            shapes::define(self.w, Definition { name: word(name), body, flags, ..Definition::new(kind, name, node) });
         let (depth, (signature, outer)) = (self.receivers.len(), self.w.enter_function(Some(symbol)));
         self.annotate(node);
         self.type_parameters(node);

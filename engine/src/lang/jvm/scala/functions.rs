@@ -32,7 +32,8 @@ impl<'t> Walk<'_, 't> {
         let scope = extension.filter(|_| is_in_extension).map_or(self.w.scope(), |extension| extension.scope);
         let is_method = matches!(self.w.scope_kind(scope), ScopeKind::Class { .. });
         let kind = if is_method { NodeKind::Method } else { NodeKind::Function };
-        let symbol = self.w.define(Definition { name: word(name), flags, ..Definition::new(kind, name, node) });
+        let symbol =
+            shapes::define(self.w, Definition { name: word(name), flags, ..Definition::new(kind, name, node) });
 
         let (signature, outer) = self.w.enter_function(Some(symbol));
         let function = self.w.add(Expr::Function(signature));
@@ -161,12 +162,10 @@ impl<'t> Walk<'_, 't> {
         let name = pattern.filter(|pattern| pattern.kind().ends_with("identifier"));
         let constant = name.filter(|_| is_constant).map(|name| {
             let (flags, body) = (self.flags_of(node, word(name)), node.field("value"));
-            self.w.define(Definition {
-                name: word(name),
-                body,
-                flags,
-                ..Definition::new(NodeKind::Constant, name, node)
-            })
+            shapes::define(
+                self.w,
+                Definition { name: word(name), body, flags, ..Definition::new(NodeKind::Constant, name, node) },
+            )
         });
         let outer = constant.map_or(self.w.save(), |constant| self.w.enter_initializer(constant));
         self.annotate(node);

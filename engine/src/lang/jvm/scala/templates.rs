@@ -21,7 +21,8 @@ impl<'t> Walk<'_, 't> {
         let mut flags = self.flags_of(node, word(name));
         let first_base = node.field("extend").and_then(Node::first).map_or("", |base| word(last_name(base)));
         flags.set(NodeFlags::ENTRY, node.is("object_definition") && first_base.ends_with("App"));
-        let symbol = self.w.define(Definition { name: word(name), flags, ..Definition::new(kind, name, node) });
+        let symbol =
+            shapes::define(self.w, Definition { name: word(name), flags, ..Definition::new(kind, name, node) });
         self.bind_template(node, name_of(name), symbol);
 
         let (scope, owner, outer) = (self.w.scope(), self.w.this_type(), self.w.enter_symbol(symbol));
@@ -201,7 +202,8 @@ impl<'t> Walk<'_, 't> {
         let Some(at) = node.field("name").or(written.map(last_name)) else { return };
         let name = if node.field("name").is_some() { word(at).to_owned() } else { format!("given_{}", word(at)) };
         let flags = self.flags_of(node, "") | NodeFlags::IMPLICIT;
-        let symbol = self.w.define(Definition { name: &name, flags, ..Definition::new(NodeKind::Constant, at, node) });
+        let symbol =
+            shapes::define(self.w, Definition { name: &name, flags, ..Definition::new(NodeKind::Constant, at, node) });
         let outer = self.w.enter_symbol(symbol);
         let _ = self.w.enter_function(None);
         self.type_parameters(node);

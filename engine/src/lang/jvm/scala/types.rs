@@ -109,7 +109,7 @@ impl<'t> Walk<'_, 't> {
     pub(super) fn type_member(&mut self, node: Node<'t>) {
         let Some(name) = node.field("name") else { return };
         let flags = self.flags_of(node, word(name));
-        let symbol = self.w.define(Definition { flags, ..Definition::new(NodeKind::Class, name, node) });
+        let symbol = shapes::define(self.w, Definition { flags, ..Definition::new(NodeKind::Class, name, node) });
         let alias = self.w.add(Expr::Symbol(symbol));
         self.w.bind(name_of(name), alias, Space::TYPE, Bind::DEFINITION | Bind::HOISTED);
         let outer = self.w.enter_symbol(symbol);
