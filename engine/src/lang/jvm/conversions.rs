@@ -1,6 +1,6 @@
 //! The JVM's primitive types, and how values convert where overloads are weighed.
 
-use crate::facts::Name;
+use crate::facts::{Name, Space};
 use crate::resolve::{Eval, Fit, Value, ValueId, Values};
 
 const STRING: Name = Name::fixed("String");
@@ -109,7 +109,7 @@ pub fn conversion(eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Opt
     is_apart.then_some(Fit::NO)
 }
 
-fn to_primitive(eval: &Eval, argument: ValueId, given: Option<Name>, wanted: &Primitive) -> Option<Fit> {
+fn to_primitive(eval: &mut Eval, argument: ValueId, given: Option<Name>, wanted: &Primitive) -> Option<Fit> {
     if let Some(given) = named(given) {
         // A literal may stand for a narrower number.
         let narrowed = if given.name == INT.name && wanted.rank > 0 { Fit::UNLIKELY } else { Fit::NO };
@@ -117,6 +117,10 @@ fn to_primitive(eval: &Eval, argument: ValueId, given: Option<Name>, wanted: &Pr
     }
     if let Some(given) = unboxed(given) {
         return Some(given.steps_to(wanted).map_or(Fit::NO, |steps| Fit(UNBOXES - steps)));
+    }
+    // A companion may hold a conversion, and knows what its opaque type is.
+    if eval.find_member(argument, super::IMPLICIT_SCOPE, Space::VALUE).is_some() {
+        return Some(Fit::UNLIKELY);
     }
     let is_object = is_instance(eval, argument) || matches!(eval.get(argument), Value::Function(_));
     (is_object || argument == ValueId::NOTHING).then_some(Fit::NO)

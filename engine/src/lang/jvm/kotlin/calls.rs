@@ -23,6 +23,52 @@ fn without_prefix(node: Node<'_>) -> Node<'_> {
     node.field("argument").filter(|_| is_prefixed).map_or(node, without_prefix)
 }
 
+/// The parts of a call, however the grammar has arranged them.
+pub struct Call<'t> {
+    callee: Node<'t>,
+    type_arguments: Vec<Node<'t>>,
+    arguments: Option<Node<'t>>,
+    lambda: Option<Node<'t>>,
+}
+
+impl<'t> Call<'t> {
+    pub fn of(node: Node<'t>) -> Option<Self> {
+        match node.kind() {
+            "call_expression" => Self::plain(node),
+            "binary_expression" => Self::misread(node),
+            _ => None,
+        }
+    }
+
+    /// `f(x) { .. }` parses as a call of `f(x)`.
+    fn plain(node: Node<'t>) -> Option<Self> {
+        let is_split = |inner: &Node| inner.is("call_expression") && !inner.has("annotated_lambda");
+        let call = node.first().filter(|inner| !node.has("value_arguments") && is_split(inner)).unwrap_or(node);
+        Some(Self {
+            callee: call.first()?,
+            type_arguments: call.child("type_arguments").into_iter().flat_map(Node::children).collect(),
+            arguments: call.child("value_arguments"),
+            lambda: node.child("annotated_lambda").and_then(|lambda| lambda.child("lambda_literal")),
+        })
+    }
+
+    /// `f<T>(x)` and `f<T> { .. }` parse as two comparisons.
+    fn misread(node: Node<'t>) -> Option<Self> {
+        let left = node.field("left").filter(|left| node.has(">") && left.is("binary_expression") && left.has("<"))?;
+        let right = node.field("right")?;
+        let (arguments, lambda) = match right.kind() {
+            "parenthesized_expression" => (Some(right), None),
+            "lambda_literal" => (None, Some(right)),
+            "call_expression" => {
+                let inner = Self::plain(right).filter(|inner| inner.callee.is("parenthesized_expression"))?;
+                (Some(inner.callee), inner.lambda)
+            }
+            _ => return None,
+        };
+        Some(Self { callee: left.field("left")?, type_arguments: vec![left.field("right")?], arguments, lambda })
+    }
+}
+
 impl<'t> Walk<'_, 't> {
     fn implicit_receivers(&self) -> Vec<ExprId> {
         let mut receivers: Vec<ExprId> = self.w.narrowed("this").into_iter().collect();
@@ -126,12 +172,13 @@ impl<'t> Walk<'_, 't> {
         options
     }
 
-    pub(super) fn call(&mut self, node: Node<'t>) -> ExprId {
-        let trailing = node.child("annotated_lambda").and_then(|lambda| lambda.child("lambda_literal"));
-        // `f(x) { .. }` parses as a call of `f(x)`.
-        let is_split = |inner: &Node| inner.is("call_expression") && !inner.has("annotated_lambda");
-        let call = node.first().filter(|inner| !node.has("value_arguments") && is_split(inner)).unwrap_or(node);
-        let Some(callee) = call.first().map(without_prefix) else { return ExprId::UNKNOWN };
+    pub(super) fn call(&mut self, mut call: Call<'t>) -> ExprId {
+        // The grammar reads `a + f<T>()` as a call of `a + f`.
+        while let (true, Some(operand)) = (call.callee.is("binary_expression"), call.callee.field("right")) {
+            self.optional(call.callee.field("left"));
+            call.callee = operand;
+        }
+        let callee = without_prefix(call.callee);
         let (options, at) = match (callee.kind(), callee.last()) {
             ("identifier", _) => (self.meanings(callee), callee),
             ("navigation_expression", Some(name)) if !callee.has("::") => {
@@ -140,14 +187,18 @@ impl<'t> Walk<'_, 't> {
             }
             _ => {
                 let function = self.expression(callee);
-                (vec![function, self.w.member(function, INVOKE, Space::FUNCTION)], call.last().unwrap_or(call))
+                (
+                    vec![function, self.w.member(function, INVOKE, Space::FUNCTION)],
+                    call.arguments.or(call.lambda).unwrap_or(callee),
+                )
             }
         };
-        let mut args = self.arguments(call.child("value_arguments"));
-        let lambda = trailing.map(|lambda| self.lambda(lambda, word(at)));
+        let mut args = self.arguments(call.arguments);
+        let lambda = call.lambda.map(|lambda| self.lambda(lambda, word(at)));
         args.extend(lambda.map(|value| self.w.add(Expr::Named { name: Name::TRAILING, value })));
         let callee = self.w.candidates(&options, Some(&args));
-        let callee = self.with_arguments(callee, call.child("type_arguments"));
+        let types: Vec<ExprId> = call.type_arguments.iter().map(|&written| self.ty(written)).collect();
+        let callee = self.w.apply(callee, &types);
         if at.is("identifier") && is_capitalized(at) {
             self.instantiate(callee, &args, lambda, at)
         } else {
@@ -171,10 +222,12 @@ impl<'t> Walk<'_, 't> {
     pub(super) fn arguments(&mut self, list: Option<Node<'t>>) -> Vec<ExprId> {
         let mut args = Vec::new();
         for argument in list.into_iter().flat_map(Node::children) {
-            let value = self.optional(argument.last());
+            let value = self.optional(if argument.is("value_argument") { argument.last() } else { Some(argument) });
             args.push(match argument.first() {
                 _ if argument.text().starts_with('*') => self.w.add(Expr::Spread(value)),
-                Some(label) if argument.has("=") => self.w.add(Expr::Named { name: name_of(label), value }),
+                Some(label) if argument.is("value_argument") && argument.has("=") => {
+                    self.w.add(Expr::Named { name: name_of(label), value })
+                }
                 _ => value,
             });
         }

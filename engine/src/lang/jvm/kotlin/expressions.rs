@@ -1,5 +1,6 @@
 //! Kotlin's statements and expressions, which are one kind of thing.
 
+use super::calls::Call;
 use super::types::is_type;
 use super::{Walk, name_of, word};
 use crate::extract::Node;
@@ -36,9 +37,11 @@ impl<'t> Walk<'_, 't> {
     }
 
     pub(super) fn expression(&mut self, node: Node<'t>) -> ExprId {
+        if let Some(call) = Call::of(node) {
+            return self.call(call);
+        }
         match node.kind() {
             "identifier" => self.identifier(node),
-            "call_expression" => self.call(node),
             "navigation_expression" => self.navigation(node),
             "infix_expression" => self.infix_call(node),
             "binary_expression" => self.binary(node),

@@ -36,6 +36,7 @@ fn token_length(text: &[u8]) -> usize {
 #[derive(Default)]
 struct Level {
     is_class_body: bool,
+    is_annotation: bool,
     /// The next brace opens a class's body.
     is_in_header: bool,
 }
@@ -52,17 +53,33 @@ pub fn prepare(text: &str) -> Option<Vec<u8>> {
             "fun" | "val" | "var" | "init" => level.is_in_header = false,
             opening @ ("{" | "(") => {
                 let is_class_body = opening == "{" && std::mem::take(&mut level.is_in_header);
-                around.push(std::mem::replace(&mut level, Level { is_class_body, is_in_header: false }));
+                let is_annotation = opening == "(" && ends_with_annotation(&text[..start]);
+                around.push(std::mem::replace(&mut level, Level { is_class_body, is_annotation, is_in_header: false }));
             }
-            closing @ ("}" | ")") => {
-                if std::mem::replace(&mut level, around.pop().unwrap_or_default()).is_class_body && closing == "}" {
-                    end_last_member(&mut bytes[..start]);
-                }
-            }
+            "}" | ")" => match std::mem::replace(&mut level, around.pop().unwrap_or_default()) {
+                Level { is_class_body: true, .. } => end_last_member(&mut bytes[..start]),
+                Level { is_annotation: true, .. } => add_trailing_comma(&mut bytes, start),
+                _ => {}
+            },
             word => respell(text, start, word, &mut bytes),
         }
     }
     Some(bytes)
+}
+
+fn ends_with_annotation(text: &str) -> bool {
+    let before = text.trim_end_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | ':'));
+    let is_label = before.strip_suffix('@').is_some_and(|rest| rest.ends_with(char::is_alphanumeric));
+    before.ends_with('@') && !is_label && !text[before.len()..].starts_with("file:")
+}
+
+/// The grammar may take the `(x)` of `@Name(x)` for an expression, and the declaration after it for
+/// more of the same. It cannot take `(x,)` so. The space after the parenthesis makes room.
+fn add_trailing_comma(bytes: &mut [u8], closing: usize) {
+    let last = bytes[..closing].trim_ascii_end().last();
+    if !matches!(last, Some(b'(' | b',')) && bytes.get(closing + 1).is_some_and(u8::is_ascii_whitespace) {
+        bytes[closing..closing + 2].copy_from_slice(b",)");
+    }
 }
 
 /// The grammar wants a semicolon in `class A { fun f() }`.
@@ -96,6 +113,7 @@ fn blank_modifiers(text: &str, start: usize, word: &str, bytes: &mut [u8]) {
     let mut from = start;
     for line in text[text.floor_char_boundary(start.saturating_sub(MAX_MODIFIER_BYTES))..start].rsplit('\n') {
         if !line.split_whitespace().all(is_modifier) {
+            from += usize::from(from < start && bytes[from] == b')');
             if word != "constructor" {
                 bytes[from..start].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
             } else if line.split(' ').any(|one| one == "class") && !line.contains(['{', '/']) {

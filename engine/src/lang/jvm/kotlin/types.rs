@@ -30,7 +30,9 @@ pub fn last_name(node: Node<'_>) -> Node<'_> {
 impl<'t> Walk<'_, 't> {
     pub(super) fn ty(&mut self, node: Node<'t>) -> ExprId {
         match node.kind() {
-            "user_type" => self.user_type(node),
+            "user_type" => self.user_type(node.children()),
+            // A type argument that was read as an expression.
+            "identifier" | "navigation_expression" => self.user_type(node.descendants()),
             "function_type" => self.function_type(node),
             "type_projection" if node.has("*") => shapes::any_type_argument(self.w),
             _ => node.children().find(|&part| is_type(part)).map_or(ExprId::UNKNOWN, |inner| self.ty(inner)),
@@ -41,9 +43,9 @@ impl<'t> Walk<'_, 't> {
         written_type(declaration).map(|written| self.ty(written))
     }
 
-    fn user_type(&mut self, node: Node<'t>) -> ExprId {
+    fn user_type(&mut self, parts: impl Iterator<Item = Node<'t>>) -> ExprId {
         let (mut ty, mut outer) = (ExprId::UNKNOWN, None);
-        for part in node.children() {
+        for part in parts {
             ty = match (part.kind(), outer) {
                 ("identifier", None) => shapes::basic_type(self.w, word(part)).unwrap_or_else(|| {
                     let name = self.w.lookup(name_of(part), Space::TYPE);
@@ -61,7 +63,7 @@ impl<'t> Walk<'_, 't> {
         ty
     }
 
-    pub(super) fn with_arguments(&mut self, generic: ExprId, list: Option<Node<'t>>) -> ExprId {
+    fn with_arguments(&mut self, generic: ExprId, list: Option<Node<'t>>) -> ExprId {
         let arguments: Vec<ExprId> = list.into_iter().flat_map(Node::children).map(|one| self.ty(one)).collect();
         self.w.apply(generic, &arguments)
     }
