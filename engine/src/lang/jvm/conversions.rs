@@ -136,15 +136,16 @@ fn between_arrays(eval: &mut Eval, given: ValueId, wanted: ValueId) -> Fit {
     }
 }
 
-/// The value of `left + right` and its kin: a string if the operands hold one, else the wider number.
+pub fn is_string(eval: &mut Eval, value: ValueId) -> bool {
+    library_name(eval, value) == Some(STRING)
+}
+
+/// The value of `left * right` and its kin: the wider number.
 pub fn arithmetic(eval: &mut Eval, operands: &[ValueId]) -> ValueId {
     let mut widest: Option<&Primitive> = None;
     let mut is_in_doubt = false;
     for &operand in operands {
         let name = library_name(eval, operand);
-        if name == Some(STRING) {
-            return operand;
-        }
         match named(name).or(unboxed(name)) {
             Some(number) => widest = widest.into_iter().chain([number]).max_by_key(|number| number.rank),
             None => is_in_doubt = true,

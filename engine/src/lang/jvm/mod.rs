@@ -29,7 +29,7 @@ const IMPLICIT_SCOPE: Name = Name::fixed("<implicit scope>");
 
 /// Codes of [`crate::facts::Expr::Operator`].
 mod operator {
-    /// Operands: the two sides of an arithmetic operator or a concatenation.
+    /// Operands: those of an arithmetic operator, the first of which may be a string.
     pub const ARITHMETIC: u8 = 0;
     /// Operands: a nested type, and the name that it goes by if it is a library's.
     pub const NESTED: u8 = 1;
@@ -41,6 +41,8 @@ mod operator {
     pub const IT: u8 = 4;
     /// Operands: a term, and what applying it runs. Its value is the term, unless that itself is what runs.
     pub const APPLIED: u8 = 5;
+    /// Operands: the two sides of Java's `+`, which joins strings if either side is one.
+    pub const PLUS: u8 = 6;
 }
 
 /// Maven, Gradle and sbt keep tests in a source set: `src/test`, `src/androidTest`, `src/it`. Below a

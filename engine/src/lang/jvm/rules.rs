@@ -138,9 +138,11 @@ impl Rules for Jvm {
 
     fn operator(&self, eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Typed {
         match (code, operands) {
-            (operator::ARITHMETIC, _) => {
+            (operator::ARITHMETIC | operator::PLUS, _) => {
                 let operands: Values = operands.iter().map(|&operand| eval.value(file, operand)).collect();
-                Typed::of(conversions::arithmetic(eval, &operands))
+                let mut sides = operands.iter().copied().take(if code == operator::PLUS { 2 } else { 1 });
+                let text = sides.find(|&side| conversions::is_string(eval, side));
+                Typed::of(text.unwrap_or_else(|| conversions::arithmetic(eval, &operands)))
             }
             (operator::NESTED, &[member, foreign]) => match eval.eval(file, member) {
                 member if matches!(eval.get(member.value), Value::External(_)) => {

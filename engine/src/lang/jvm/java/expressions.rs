@@ -155,6 +155,7 @@ fn binary(w: &mut Walker, node: Node) -> ExprId {
     let operands = ["left", "right"].map(|side| optional(w, node.field(side)));
     match node.field("operator").map_or("", Node::kind) {
         "==" | "!=" | "<" | "<=" | ">" | ">=" | "&&" | "||" => w.literal("boolean", &[]),
+        "+" => w.operator(operator::PLUS, &operands),
         "<<" | ">>" | ">>>" => w.operator(operator::ARITHMETIC, &operands[..1]),
         _ => w.operator(operator::ARITHMETIC, &operands),
     }

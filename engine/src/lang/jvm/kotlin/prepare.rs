@@ -100,6 +100,10 @@ fn respell(text: &str, start: usize, word: &str, bytes: &mut [u8]) {
     let after_keyword = ["in", "is", "as"].iter().find_map(|keyword| word.strip_prefix(keyword));
     if is_name || after_keyword.is_some_and(|rest| rest.starts_with(|next: char| !next.is_alphabetic())) {
         bytes[start].make_ascii_uppercase();
+    } else if (word == "annotation" && rest.starts_with(" class ")) || (word == "data" && rest.starts_with(" object "))
+    {
+        // These would be read as an infix call, and they change nothing that is known here.
+        bytes[start..start + word.len()].fill(b' ');
     } else if word == "constructor" || (matches!(word, "get" | "set") && rest.starts_with('(')) {
         blank_modifiers(text, start, word, bytes);
     }

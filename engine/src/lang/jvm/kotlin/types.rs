@@ -48,7 +48,7 @@ impl<'t> Walk<'_, 't> {
         for part in parts {
             ty = match (part.kind(), outer) {
                 ("identifier", None) => shapes::basic_type(self.w, word(part)).unwrap_or_else(|| {
-                    let name = self.w.lookup(name_of(part), Space::TYPE);
+                    let name = self.type_name(name_of(part));
                     self.w.reference(name, part)
                 }),
                 ("identifier", Some(outer)) => {
@@ -60,6 +60,15 @@ impl<'t> Walk<'_, 't> {
             };
             outer = if part.is("identifier") { Some(word(part)) } else { outer };
         }
+        ty
+    }
+
+    /// A class does not inherit the types nested in its interfaces, so they do not hide an import.
+    fn type_name(&mut self, name: Name) -> ExprId {
+        let is_imported = self.w.visible(name).is_some_and(|known| known.flags == shapes::IMPORT);
+        let outer = if is_imported { self.w.reenter(self.package) } else { self.w.save() };
+        let ty = self.w.lookup(name, Space::TYPE);
+        self.w.leave(outer);
         ty
     }
 
