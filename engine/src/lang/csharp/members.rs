@@ -97,6 +97,12 @@ pub fn function(w: &mut Walker, node: Node, receiver: Option<Receiver>) {
     let definition = Definition::new(if is_local { NodeKind::Function } else { NodeKind::Method }, at, node);
     let symbol = define(w, Definition { name: &name, flags: function_flags(node, &name), ..definition });
 
+    // No code names the class of an extension method that is called unseen.
+    if let Some(class) = w.symbol().filter(|_| node.is("method_declaration") && has_modifier(node, "static")) {
+        let unseen = w.flags(symbol) & NodeFlags::IMPLICIT;
+        w.shown(class).flags |= unseen;
+    }
+
     let outer = w.enter_symbol(symbol);
     decorate(w, node);
     let _ = w.enter_block();
@@ -142,9 +148,18 @@ fn function_flags(node: Node, name: &str) -> NodeFlags {
         "constructor_declaration" if has_modifier(node, "static") => NodeFlags::IMPLICIT,
         "constructor_declaration" => NodeFlags::CONSTRUCTOR,
         "method_declaration" if name == "Main" && has_modifier(node, "static") => NodeFlags::ENTRY,
+        "method_declaration" if is_polyfill(node) => NodeFlags::IMPLICIT,
         "method_declaration" | "local_function_statement" if !PATTERN_METHODS.contains(&name) => NodeFlags::empty(),
         _ => NodeFlags::IMPLICIT,
     }
+}
+
+/// An extension method whose `this` was blanked, and that older frameworks call instead of a library's.
+fn is_polyfill(method: Node) -> bool {
+    method.field("parameters").is_some_and(|list| {
+        list.text().trim_start_matches('(').trim_start().starts_with("this ")
+            && !list.first().is_some_and(|first| has_modifier(first, "this"))
+    })
 }
 
 /// It is a static method of its class, and in scope wherever the class's namespace is.
