@@ -132,12 +132,15 @@ impl<'a> Loader<'a, '_> {
 
     /// What the earlier snapshot made of a source file with this content.
     fn recall(&self, input: &'a Input, hash: ContentHash) -> Option<Loaded<'a>> {
-        let lang = input.lang?.name();
+        // The stored language may be a dialect of the path's, which the same bytes always give again.
+        let family = input.lang?.language().family;
+        let is_of_family = |name| Lang::from_name(name).is_some_and(|old| old.language().family == family);
         let loaded = Loaded { hash: Some(hash), ..Loaded::default() };
         if let Some(refused) = self.refused.get(&*input.path).filter(|refused| refused.hash == Some(hash)) {
             return Some(Loaded { skip: Some(refused.reason.into()), ..loaded });
         }
-        let old = self.old(input).filter(|old| old.hash() == hash && old.lang() == lang)?;
+        let old = self.old(input).filter(|old| old.hash() == hash && is_of_family(old.lang()))?;
+        let lang = old.lang();
         let source = match (self.options.with_source, old.compressed_source()) {
             (false, _) => Cow::default(),
             (true, Some(embedded)) => embedded.into(),
@@ -164,7 +167,7 @@ impl<'a> Loader<'a, '_> {
         let source = self.options.with_source.then(|| compress_source(bytes)).transpose();
         let entry = FileEntry {
             path: &input.path,
-            lang: lang.name(),
+            lang: facts.lang.name(),
             hash,
             contents: contents(&input.path, &outline),
             facts: facts.encode().into(),

@@ -232,3 +232,13 @@ fn facts_come_back_from_their_bytes() {
         assert!(Facts::decode(&bytes[..bytes.len() - 1]).is_none());
     }
 }
+
+#[test]
+fn a_header_has_the_language_of_its_content_and_is_reused() {
+    let mut files = files(&[("shape.h", "namespace geo {\nclass Shape {\n public:\n  virtual int area();\n};\n}\n")]);
+    let before = full(&files);
+    files.insert("plain.h".into(), "int area(void);\n".into());
+    let (after, report) = update(&before, &files).unwrap();
+    assert_eq!(after.files().map(|file| file.lang()).collect::<Vec<_>>(), ["c", "cpp"]);
+    assert_eq!([report.parsed, report.reused], [1, 1]);
+}
