@@ -248,7 +248,8 @@ impl<'w> Eval<'w> {
                 _ => {
                     let is_positional =
                         |&index: &usize| !parameters[index].takes.intersects(Takes::BY_NAME | Takes::KEYWORDS);
-                    let index = (next..parameters.len()).find(is_positional);
+                    let is_free = |&index: &usize| !filled[index] || gathers(&parameters[index]);
+                    let index = (next..parameters.len()).filter(is_positional).find(is_free);
                     next = index.map_or(next, |index| index + usize::from(!gathers(&parameters[index])));
                     index
                 }
