@@ -33,6 +33,10 @@ fn above_include_folder(folder: &str) -> Option<&str> {
     above.find(|folder| matches!(file_name(folder), "include" | "inc" | "includes")).map(folder_of)
 }
 
+pub fn is_in_include_folder(path: &str) -> bool {
+    above_include_folder(folder_of(path)).is_some()
+}
+
 /// Whether a build is likely to search a folder when it compiles `path`: it lies above the file, or is
 /// the `include` folder of one that does.
 pub fn is_searched(folder: &str, path: &str) -> bool {

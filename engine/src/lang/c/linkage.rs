@@ -7,7 +7,8 @@ use kenning_index_format::NodeKind;
 use rustc_hash::FxHashSet;
 
 use super::includes::{
-    first_included, included_beside, included_directly, is_header, is_hosted, is_searched, may_see_more,
+    first_included, included_beside, included_directly, is_header, is_hosted, is_in_include_folder, is_searched,
+    may_see_more,
 };
 use super::{EXTERN, LINKED, stem};
 use crate::facts::{Bind, FileId, Key, Name, ScopeKind, Space};
@@ -144,6 +145,8 @@ impl Search<'_, '_> {
             if self.is_likely_included(file) { likely.push(file) } else { others.push(file) }
         }
         if likely.is_empty() && is_unsure && self.linked.is_empty() {
+            // Another component's public headers are a fair guess only where namespaces keep names apart.
+            others.retain(|&file| self.global.path != Name::NONE || !is_in_include_folder(self.eval.path(file)));
             likely = others;
         }
         if !is_unsure && !self.linked.is_empty() {
