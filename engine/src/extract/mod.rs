@@ -92,6 +92,8 @@ fn is_minified(text: &str) -> bool {
 
 /// Also the way in for the library stubs.
 pub(crate) fn extract_text(text: &str, lang: Lang) -> Result<Extracted, Refusal> {
+    // Some grammars take a missing final newline for a syntax error.
+    let text: &str = &if text.ends_with('\n') { Cow::Borrowed(text) } else { Cow::Owned([text, "\n"].concat()) };
     let lang = (lang.language().dialect)(text).unwrap_or(lang);
     let language = lang.language();
     let rewritten = (language.prepare)(text);

@@ -30,7 +30,7 @@ pub use crate::facts::changed_keys;
 pub use eval::Eval;
 pub use fit::Fit;
 pub use hierarchy::{ANY_TYPE, Part};
-pub use layout::{changed_layout, file_name, folder_of, join_path, shared_folders};
+pub use layout::{changed_layout, file_name, folder_of, folders_above, join_path, shared_folders};
 pub use names::Global;
 pub use rules::{Linearization, Overloading, Rules, Semantics};
 pub use value::{Callee, Def, Env, Typed, Value, ValueId, Values};

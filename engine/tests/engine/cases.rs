@@ -6,9 +6,8 @@ use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
 use kenning_index_format::{Confidence, EdgeKind, Node, NodeKind, Snapshot};
-use rayon::prelude::*;
 
-use crate::support::snapshot_of;
+use crate::support::{in_parallel, snapshot_of};
 
 #[test]
 fn every_case_is_met() {
@@ -20,13 +19,12 @@ fn every_case_is_met() {
     cases.sort();
     assert!(!cases.is_empty(), "no case matches CASES={wanted}");
 
-    let failures: Vec<String> = (cases.par_iter())
-        .filter_map(|case| {
-            let text = fs::read_to_string(case).unwrap();
-            let unmet = catch_unwind(|| unmet(&text)).unwrap_or_else(|_| vec!["panicked".into()]);
-            (!unmet.is_empty()).then(|| format!("{}\n  {}", name_of(case), unmet.join("\n  ")))
-        })
-        .collect();
+    let failures = in_parallel(&cases, |case| {
+        let text = fs::read_to_string(case).unwrap();
+        let unmet = catch_unwind(|| unmet(&text)).unwrap_or_else(|_| vec!["panicked".into()]);
+        (!unmet.is_empty()).then(|| format!("{}\n  {}", name_of(case), unmet.join("\n  ")))
+    });
+    let failures: Vec<String> = failures.into_iter().flatten().collect();
     assert!(failures.is_empty(), "\n{}\n{} of {} cases failed", failures.join("\n"), failures.len(), cases.len());
 }
 

@@ -6,7 +6,6 @@ use fastrand::Rng;
 use kenning_engine::build::{Options, Report};
 use kenning_engine::{extract::extract, facts::Facts, lang::Lang, query::diff::diff};
 use kenning_index_format::Snapshot;
-use rayon::prelude::*;
 
 type Files = BTreeMap<String, String>;
 
@@ -185,32 +184,31 @@ fn edit(random: &mut Rng, files: &mut Files, original: &Files) -> Option<()> {
 fn random_edits_give_the_bytes_of_a_full_build() {
     let wanted = std::env::var("CASES").unwrap_or_default();
     let steps = std::env::var("EDITS").map_or(6, |steps| steps.parse().unwrap());
-    let failures: Vec<String> = crate::cases::projects()
-        .into_par_iter()
-        .filter(|(name, _)| name.contains(&wanted))
-        .filter_map(|(name, original)| {
-            let mut random =
-                Rng::with_seed(name.bytes().fold(0, |seed: u64, byte| seed.wrapping_mul(31).wrapping_add(byte.into())));
-            let (mut files, mut snapshot) = (original.clone(), full(&original));
-            for step in 1..=steps {
-                let before = files.clone();
-                // Left to itself, a long sequence wears the project down to nothing that resolves.
-                if step % 5 == 0 {
-                    files = original.clone();
-                }
-                for _ in 0..random.usize(1..3) {
-                    edit(&mut random, &mut files, &original);
-                }
-                match update(&snapshot, &files) {
-                    Ok((updated, _)) => snapshot = updated,
-                    Err(failure) => {
-                        return Some(format!("{name}, step {step}: {failure}\n{}", changes(&before, &files)));
-                    }
+    let mut projects = crate::cases::projects();
+    projects.retain(|(name, _)| name.contains(&wanted));
+    let failures = crate::support::in_parallel(&projects, |(name, original)| {
+        let mut random =
+            Rng::with_seed(name.bytes().fold(0, |seed: u64, byte| seed.wrapping_mul(31).wrapping_add(byte.into())));
+        let (mut files, mut snapshot) = (original.clone(), full(original));
+        for step in 1..=steps {
+            let before = files.clone();
+            // Left to itself, a long sequence wears the project down to nothing that resolves.
+            if step % 5 == 0 {
+                files = original.clone();
+            }
+            for _ in 0..random.usize(1..3) {
+                edit(&mut random, &mut files, original);
+            }
+            match update(&snapshot, &files) {
+                Ok((updated, _)) => snapshot = updated,
+                Err(failure) => {
+                    return Some(format!("{name}, step {step}: {failure}\n{}", changes(&before, &files)));
                 }
             }
-            None
-        })
-        .collect();
+        }
+        None
+    });
+    let failures: Vec<String> = failures.into_iter().flatten().collect();
     assert!(failures.is_empty(), "{} projects drifted:\n\n{}", failures.len(), failures.join("\n"));
 }
 

@@ -5,10 +5,9 @@ use std::fmt::Write;
 use kenning_engine::build::{self, Input, Report};
 use kenning_engine::lang::{self, Lang};
 use kenning_index_format::{EdgeKind, NodeFlags, Snapshot};
-use rayon::prelude::*;
 
 use crate::cases::projects;
-use crate::support::{built, snapshot_of};
+use crate::support::{built, in_parallel, snapshot_of};
 
 fn build_bytes(files: &[(&str, Vec<u8>)]) -> (Snapshot, Report) {
     let is_read = |path: &str| Lang::of_path(path).is_some() || lang::is_project_file(path);
@@ -23,7 +22,7 @@ fn described(snapshot: &Snapshot) -> Vec<String> {
     let describe = |node: kenning_index_format::Node| {
         let edges: Vec<_> = snapshot.outgoing(node.id()).collect();
         let lines = (node.start_line(), node.line(), node.end_line());
-        let text = (node.signature(), node.doc(), node.body_hash());
+        let text = (node.signature(), node.doc(), node.body_hash(), node.flags());
         format!("{} {} {} {lines:?} {text:?} {edges:?}", node.qname(), node.fqn(), node.uid())
     };
     snapshot.nodes().map(describe).collect()
@@ -48,7 +47,7 @@ fn every_way_of_saving_gives_the_same_graph() {
         ("UTF-16", |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("no final newline", |text| text.strip_suffix('\n').unwrap_or(text).into()),
     ];
-    projects().par_iter().for_each(|(name, files)| {
+    in_parallel(&projects(), |(name, files)| {
         let graph = |save: Save| {
             let files: Vec<_> = files.iter().map(|(path, text)| (path.as_str(), save(text))).collect();
             described(&build_bytes(&files).0)

@@ -33,6 +33,17 @@ pub fn built(files: &[(&str, &str)], options: &build::Options) -> (Snapshot, bui
     build::build_in_memory(&inputs.collect::<Vec<_>>(), &read, options).unwrap()
 }
 
+/// Maps on plain threads. A rayon thread that waits for a build's own pool would take on the next
+/// item meanwhile, and so on until its stack ran out.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let share = items.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from)).max(1);
+    std::thread::scope(|scope| {
+        let spawn = |chunk| scope.spawn(|| <[T]>::iter(chunk).map(&work).collect::<Vec<R>>());
+        let threads: Vec<_> = items.chunks(share).map(spawn).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
 /// A project in a scratch folder, beside a home folder of its own.
 pub struct Tree {
     scratch: PathBuf,

@@ -4,7 +4,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use crate::resolve::{ProjectFile, file_name, folder_of, join_path};
+use crate::resolve::{ProjectFile, file_name, folder_of, folders_above, join_path};
 
 /// How many configs one may be built from, which also ends a cycle of `extends`.
 const MAX_EXTENDED: usize = 32;
@@ -58,11 +58,6 @@ pub struct Manifests {
     named: FxHashMap<String, Vec<String>>,
     /// By folder, the main config first.
     configs: FxHashMap<String, Vec<Config>>,
-}
-
-/// The folders above a path, nearest first and ending with the root.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
 }
 
 /// The strings in a string, in an array or in an object, at any depth and in order.

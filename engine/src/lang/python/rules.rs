@@ -8,7 +8,7 @@ use kenning_index_format::NodeFlags;
 use super::{ALL, FIELDS, operator};
 use crate::facts::{Expr, ExprId, FileId, Name, ScopeId, Space};
 use crate::lang::Lang;
-use crate::resolve::{Eval, ProjectFile, Rules, Typed, Value, ValueId, file_name, folder_of, join_path};
+use crate::resolve::{Eval, ProjectFile, Rules, Typed, Value, ValueId, file_name, folder_of, folders_above, join_path};
 
 static STANDARD_MODULES: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("standard_modules.txt").split_ascii_whitespace().collect());
@@ -121,11 +121,6 @@ fn ini_roots(text: &str) -> impl Iterator<Item = String> {
     pairs
         .filter(|(key, _)| matches!(key.trim(), "" | "where" | "package_dir"))
         .map(|(_, root)| root.trim_matches([' ', '=', '\r']).to_owned())
-}
-
-/// Nearest first, ending with the root.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
 }
 
 fn module_file(eval: &mut Eval, stem: &str) -> Option<FileId> {

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use toml::{Table, Value};
 
 use crate::facts::Name;
-use crate::resolve::{ProjectFile, file_name, folder_of, join_path, shared_folders};
+use crate::resolve::{ProjectFile, file_name, folder_of, folders_above, join_path, shared_folders};
 
 const DEPENDENCY_TABLES: &[&str] = &["dependencies", "dev-dependencies", "build-dependencies"];
 /// A predicate that nests deeper than this does not hold.
@@ -42,11 +42,6 @@ fn identifier(name: &str) -> String {
 fn at<'a>(table: &'a Table, keys: &[&str]) -> Option<&'a Value> {
     let (first, rest) = keys.split_first()?;
     rest.iter().try_fold(table.get(*first)?, |value, key| value.get(key))
-}
-
-/// Nearest first, ending with the root.
-fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
 }
 
 impl Manifest<'_> {
