@@ -90,10 +90,18 @@ fn is_minified(text: &str) -> bool {
         && count(b';') + count(b'=') > text.len() / MINIFIED_LINE_BYTES
 }
 
+/// Some grammars take a carriage return, or a missing final newline, for a syntax error.
+fn with_plain_line_endings(text: &str) -> Cow<'_, str> {
+    let mut text = if text.contains('\r') { Cow::Owned(text.replace("\r\n", "\n")) } else { Cow::Borrowed(text) };
+    if !text.ends_with('\n') {
+        text.to_mut().push('\n');
+    }
+    text
+}
+
 /// Also the way in for the library stubs.
 pub(crate) fn extract_text(text: &str, lang: Lang) -> Result<Extracted, Refusal> {
-    // Some grammars take a missing final newline for a syntax error.
-    let text: &str = &if text.ends_with('\n') { Cow::Borrowed(text) } else { Cow::Owned([text, "\n"].concat()) };
+    let text: &str = &with_plain_line_endings(text);
     let lang = (lang.language().dialect)(text).unwrap_or(lang);
     let language = lang.language();
     let rewritten = (language.prepare)(text);

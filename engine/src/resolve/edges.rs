@@ -134,6 +134,10 @@ impl<'w> Eval<'w> {
             return self.unresolved(used, callee_expr, Some(site));
         }
         let dispatch = self.dispatch(callee_expr);
+        let sure = self.certainty(&callee, callee_expr, targets.len());
+        if sure == Confidence::Name {
+            self.unresolved(used, callee_expr, Some(site));
+        }
         let mut called: Vec<Def> = Vec::new();
         for target in &targets {
             let made = target.made.and_then(|made| self.class_of(made));
@@ -143,7 +147,6 @@ impl<'w> Eval<'w> {
                 || (!target.is_operator && self.is_named(&callee, callee_expr, made.or(target.defs.first().copied())));
             let kind = if is_named { EdgeKind::Calls } else { EdgeKind::References };
             let flags = if made.is_some() { EdgeFlags::DIRECT } else { dispatch };
-            let sure = confidence(callee.inferred);
             made.into_iter().for_each(|class| self.edge_from(used, class, kind, sure, flags));
             match target.defs[..] {
                 [def] => self.edge_from(used, def, kind, sure, flags),
@@ -154,6 +157,22 @@ impl<'w> Eval<'w> {
             }
         }
         self.holders(used, &callee, &called, matches!(call, Expr::Force(_)), dispatch);
+    }
+
+    fn certainty(&mut self, callee: &Typed, expr: ExprId, targets: usize) -> Confidence {
+        match self.expr(self.file, expr) {
+            // One build has one of these definitions, and which is not known.
+            Expr::Name { .. } if targets > 2 && self.semantics(self.file).has_macros => Confidence::Name,
+            // The object may well have a member of that name, which would win.
+            Expr::Extended { member, .. }
+                if let Expr::Member { object, .. } = self.expr(self.file, member)
+                    && let object = self.value(self.file, object)
+                    && (!object.is_known() || (callee.inferred && matches!(self.get(object), Value::Foreign(..)))) =>
+            {
+                Confidence::Unique
+            }
+            _ => confidence(callee.inferred),
+        }
     }
 
     /// Overloads that the arguments cannot tell apart: the nearest stands for the function, and the

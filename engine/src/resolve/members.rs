@@ -6,6 +6,9 @@ use super::names::Wanted;
 use super::{ANY_TYPE, Callee, Env, Eval, Fit, Overloading, Part, Typed, Value, ValueId, Values};
 use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, ScopeKind, Space};
 
+/// Inherited overloads are gathered from so many ancestors at most.
+const MAX_OVERLOADING_ANCESTORS: usize = 32;
+
 /// One search through a class and its ancestors.
 #[derive(Clone, Copy)]
 struct Search {
@@ -172,7 +175,9 @@ impl Eval<'_> {
                 found.clear();
             }
             found.push(member.inferred_if(passed_outside && semantics.is_dynamic));
-            if !is_vague && (!is_function || is_constructor || semantics.overloading != Overloading::Inherited) {
+            let goes_on =
+                is_vague || (is_function && !is_constructor && semantics.overloading == Overloading::Inherited);
+            if !goes_on || found.len() == MAX_OVERLOADING_ANCESTORS {
                 break;
             }
         }

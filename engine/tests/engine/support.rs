@@ -38,7 +38,8 @@ pub fn built(files: &[(&str, &str)], options: &build::Options) -> (Snapshot, bui
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let share = items.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from)).max(1);
     std::thread::scope(|scope| {
-        let spawn = |chunk| scope.spawn(|| <[T]>::iter(chunk).map(&work).collect::<Vec<R>>());
+        let work = &work;
+        let spawn = |chunk| scope.spawn(move || <[T]>::iter(chunk).map(work).collect::<Vec<R>>());
         let threads: Vec<_> = items.chunks(share).map(spawn).collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     })
