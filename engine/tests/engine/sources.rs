@@ -138,3 +138,11 @@ fn a_deep_hierarchy_resolves() {
     text.push_str("def use(last: C1000): last.root()\n");
     assert_eq!(calls(&snapshot_of(&[("a.py", &text)])), ["a.py:use -> a.py:C0.root"]);
 }
+
+#[test]
+fn ten_thousand_namesakes_stay_apart() {
+    let class = |number| format!("class C{number}:\n    def run(self): self.run()\n");
+    let text: String = (0..10_000).map(class).collect();
+    let calls = calls(&snapshot_of(&[("a.py", &format!("{text}def use(any): any.run()\n"))]));
+    assert_eq!((calls.len(), &*calls[9_999]), (10_000, "a.py:C9999.run -> a.py:C9999.run"));
+}
