@@ -1,5 +1,5 @@
 //! Reads and rewrites memory files. Run it in `engine` with
-//! `mkdir -p fuzz/corpus && cargo +nightly fuzz run -O memory_file fuzz/corpus ../fixtures/memories`.
+//! `mkdir -p fuzz/corpus && cargo fuzz run -O -s none memory_file fuzz/corpus ../fixtures/memories`.
 
 #![no_main]
 

@@ -1,4 +1,4 @@
-//! Reads damaged snapshots. Run it with `cargo +nightly fuzz run -O reader` in `index-format`.
+//! Reads damaged snapshots. Run it with `cargo fuzz run -O -s none reader` in `index-format`.
 //!
 //! Random bytes would never pass the header's checksum, so the input is a list of changes to a
 //! sound snapshot: three bytes of position and the byte to put there.
