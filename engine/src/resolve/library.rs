@@ -2,15 +2,17 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use rustc_hash::FxHashMap;
+
 use crate::extract::extract_text;
-use crate::facts::{Facts, Key};
+use crate::facts::{Facts, Key, Name, run};
 use crate::lang::Lang;
 
 pub struct Stub {
     pub lang: Lang,
     pub name: &'static str,
     text: &'static str,
-    extracted: OnceLock<(Facts, Vec<Key>)>,
+    facts: OnceLock<Facts>,
 }
 
 /// Those of every language, each language's builtins first.
@@ -22,29 +24,45 @@ fn stubs_of(lang: Lang) -> Vec<Stub> {
     let mut sections = library.split("\n-- ");
     let builtins = sections.next().filter(|_| !library.is_empty()).map(|text| ("", text));
     let named = sections.filter_map(|section| section.split_once(" --"));
-    builtins
-        .into_iter()
-        .chain(named)
-        .map(|(name, text)| Stub { lang, name, text, extracted: OnceLock::new() })
-        .collect()
+    builtins.into_iter().chain(named).map(|(name, text)| Stub { lang, name, text, facts: OnceLock::new() }).collect()
 }
 
 impl Stub {
-    fn extracted(&self) -> &(Facts, Vec<Key>) {
-        self.extracted.get_or_init(|| {
-            let facts = extract_text(self.text, self.lang).map_or_else(|_| Facts::empty(self.lang), |done| done.facts);
-            let published = facts.published();
-            (facts, published)
-        })
-    }
-
     pub fn facts(&self) -> &Facts {
-        &self.extracted().0
+        let extract = || extract_text(self.text, self.lang).map_or_else(|_| Facts::empty(self.lang), |done| done.facts);
+        self.facts.get_or_init(extract)
     }
+}
 
-    pub fn publishes(&self, key: Key) -> bool {
-        self.extracted().1.binary_search(&key).is_ok()
-    }
+/// The places in [`STUBS`], ascending, of a family's stubs that publish a key.
+pub fn publishing(family: Name, key: Key) -> impl Iterator<Item = usize> {
+    type Published = OnceLock<Vec<(Key, usize)>>;
+    static FAMILIES: LazyLock<FxHashMap<Name, Published>> =
+        LazyLock::new(|| STUBS.iter().map(|stub| (stub.lang.language().family, OnceLock::new())).collect());
+    let gather = || {
+        let stubs = STUBS.iter().enumerate().filter(|(_, stub)| stub.lang.language().family == family);
+        let mut published: Vec<_> =
+            stubs.flat_map(|(index, stub)| stub.facts().published().into_iter().map(move |key| (key, index))).collect();
+        published.sort_unstable();
+        published
+    };
+    let published = FAMILIES.get(&family).map_or(&[][..], |published| published.get_or_init(gather));
+    run(published, |(other, _)| other.cmp(&key)).iter().map(|&(_, index)| index)
+}
+
+/// The place in [`STUBS`] of a language's stub. A language with no library of its own has its family's.
+pub fn named(lang: Lang, name: &str) -> Option<usize> {
+    static PLACES: LazyLock<FxHashMap<(Lang, &str), usize>> = LazyLock::new(|| {
+        let serves = |owner: Lang, lang: Lang| match lang.language().library {
+            "" => owner.language().family == lang.language().family,
+            _ => owner == lang,
+        };
+        let stubs = STUBS.iter().enumerate().rev();
+        let users = |stub: &'static Stub| Lang::ALL.iter().filter(move |&&lang| serves(stub.lang, lang));
+        stubs.flat_map(|(index, stub)| users(stub).map(move |&lang| ((lang, stub.name), index))).collect()
+    });
+    let places: &FxHashMap<(Lang, &str), usize> = &PLACES;
+    places.get(&(lang, name)).copied()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::library::STUBS;
+use super::library::{self, STUBS};
 use super::{Callee, Def, Eval, Rules, Semantics};
 use crate::facts::{
     Binding, Expr, ExprId, Facts, FileId, Import, Key, List, Name, Scope, ScopeId, Signature, SignatureId, Symbol,
@@ -30,16 +30,13 @@ impl<'w> Eval<'w> {
         self.stub_index(file).is_some()
     }
 
-    /// A language's stub by its name; the empty name is its builtins. A language with no library of its
-    /// own has its family's.
+    /// A language's stub by its name; the empty name is its builtins.
     pub fn library(&self, lang: Lang, name: &str) -> Option<FileId> {
-        let language = lang.language();
-        let serves = |owner: Lang| match language.library {
-            "" => owner.language().family == language.family,
-            _ => owner == lang,
-        };
-        let index = STUBS.iter().position(|stub| stub.name == name && serves(stub.lang))?;
-        Some(FileId::at(self.world.files.len() + index))
+        library::named(lang, name).map(|stub| self.stub_file(stub))
+    }
+
+    fn stub_file(&self, stub: usize) -> FileId {
+        FileId::at(self.world.files.len() + stub)
     }
 
     pub(super) fn facts(&self, file: FileId) -> &'w Facts {
@@ -89,16 +86,14 @@ impl<'w> Eval<'w> {
 
     fn peek_publishers(&self, family: Name, key: Key) -> Vec<FileId> {
         let mut files = self.world.source.publishers(key);
-        let stubs =
-            STUBS.iter().enumerate().filter(|(_, stub)| stub.lang.language().family == family && stub.publishes(key));
-        files.extend(stubs.map(|(index, _)| FileId::at(self.world.files.len() + index)));
+        files.extend(library::publishing(family, key).map(|stub| self.stub_file(stub)));
         files
     }
 
     /// Whether the stubs open a namespace, so that what it lacks is the standard library's.
     pub(super) fn is_standard_namespace(&self, family: Name, path: Name) -> bool {
         let key = Key::namespace(family, path);
-        STUBS.iter().any(|stub| stub.lang.language().family == family && stub.publishes(key))
+        library::publishing(family, key).next().is_some()
     }
 
     /// Whether any file opens the namespace. That rests on one such file, not on all of them.
