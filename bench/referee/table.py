@@ -17,9 +17,15 @@ def row(binary: str, name: str) -> str:
     folder = obtain(corpus)
     edges, sites = kenning_rows(binary, folder), read_truth(name, HOME)
     whole = score(folder, sites, to_pairs(edges, corpus, min(TIERS))[0])
-    cells = [name, corpus.language, *(f"{whole[key]:.1f}" for key in ("precision", "recall", "strict_precision"))]
+    cells = [
+        name,
+        corpus.language,
+        *(f"{whole[key]:.1f}" for key in ("precision", "recall", "strict_precision")),
+    ]
     for tier in TIERS:
-        alone = score(folder, sites, to_pairs([edge for edge in edges if edge[8] == tier], corpus, tier)[0])
+        alone = score(
+            folder, sites, to_pairs([edge for edge in edges if edge[8] == tier], corpus, tier)[0]
+        )
         judged = alone["right"] + alone["wrong"]
         cells.append(f"{alone['precision']:.1f} of {judged:,}" if judged else "none")
     return f"| {' | '.join(cells)} |"
@@ -30,7 +36,9 @@ def main() -> None:
     binary, *names = sys.argv[1:]
     print("| Corpus | Language | Precision | Recall | Strict | Right at 0.99 | at 0.9 | at 0.7 |")
     print("|---" * 8 + "|")
-    for name in names or sorted(path.name.removesuffix(".tsv.gz") for path in (HOME / "truth").iterdir()):
+    for name in names or sorted(
+        path.name.removesuffix(".tsv.gz") for path in (HOME / "truth").iterdir()
+    ):
         print(row(binary, name), flush=True)
 
 
