@@ -27,9 +27,11 @@ pub struct Packed {
 /// The grammars in the folder that load, have a tags query and are not built in, by name.
 pub static PACKED: LazyLock<Vec<Packed>> = LazyLock::new(|| {
     let Some(folder) = std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from) else { return Vec::new() };
-    let registry = Box::leak(Box::new(LanguageRegistry::with_libs_dir(folder.clone())));
+    // The registry owns the loaded libraries, so it must outlive every grammar.
+    let registry = Box::leak(Box::new(LanguageRegistry::new()));
+    registry.add_extra_libs_dir(folder.clone());
     let mut names = registry.available_languages();
-    names.sort();
+
     names.retain(|name| Lang::ALL.iter().all(|lang| lang.name() != name));
     names.into_iter().filter_map(|name| load(registry, &folder, name)).collect()
 });
