@@ -133,8 +133,7 @@ impl ScopeKind {
 /// The rows of a sorted table that compare equal.
 pub fn run<T>(rows: &[T], compare: impl Fn(&T) -> std::cmp::Ordering) -> &[T] {
     let rest = &rows[rows.partition_point(|row| compare(row).is_lt())..];
-    match rest.first() {
-        Some(first) if compare(first).is_eq() => &rest[..rest.partition_point(|row| compare(row).is_le())],
-        _ => &[],
-    }
+    // Nearly every run is short.
+    let len = rest.iter().take(4).position(|row| compare(row).is_ne());
+    &rest[..len.unwrap_or_else(|| rest.partition_point(|row| compare(row).is_le()))]
 }

@@ -20,8 +20,8 @@ impl Snapshot {
     /// The unresolved uses of the name with that hash, by node and line.
     pub fn unresolved(&self, name: u64) -> impl Iterator<Item = Unresolved> {
         let names = &self.roots().uses.unresolved_names;
-        let found = names.binary_search_by_key(&name, |row| row.name.to_native()).ok();
-        found.into_iter().flat_map(|at| self.unresolved_uses(names[at].name.to_native(), names[at].sites.range()))
+        let found = names.get(multimap::seek(names, name, |row| row.name.to_native())).filter(|row| row.name == name);
+        found.into_iter().flat_map(move |row| self.unresolved_uses(name, row.sites.range()))
     }
 
     /// By name, node and line.
