@@ -60,8 +60,8 @@ impl<'a> Chunks<'a> {
             });
             let files = Run::append(&mut tables.chunk_files, files);
             tables.chunks.push(ChunkRow {
-                names: chunk.names.each_ref().map(|part| sections.get(Section::Names).push(part).into()),
-                search: chunk.search.each_ref().map(|part| sections.get(Section::Search).push(part).into()),
+                names: chunk.names.each_ref().map(|part| sections.push(Section::Names, part).into()),
+                search: chunk.search.each_ref().map(|part| sections.push(Section::Search, part).into()),
                 files,
                 entries: u64::from(entries).into(),
             });

@@ -1,6 +1,5 @@
 //! The outer layout: a header, a table of sections with a checksum each, and the sections.
 
-use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 
@@ -111,67 +110,92 @@ impl Table {
     }
 }
 
-/// A section on its way out, in pieces so that what is reused is not copied twice.
+type Stream = dyn Fn(&mut dyn Write) -> io::Result<()> + Send + Sync;
+
+/// A part of a section. Neither kind is copied on its way out.
+pub(crate) enum Piece<'a> {
+    Bytes(&'a [u8]),
+    /// Gives the same bytes every time.
+    Streamed(Box<Stream>),
+}
+
+/// Every section of a snapshot in the making.
 #[derive(Default)]
-pub(crate) struct Pieces<'a> {
-    pieces: Vec<Cow<'a, [u8]>>,
-    len: u64,
+pub(crate) struct Sections<'a> {
+    pieces: [Vec<Piece<'a>>; SECTIONS],
+    pushed: [u64; SECTIONS],
 }
-
-impl<'a> Pieces<'a> {
-    /// Adds a piece, and says where in the section it will be.
-    pub fn push(&mut self, piece: &'a [u8]) -> Range<u64> {
-        let start = self.len;
-        self.len += piece.len() as u64;
-        self.pieces.push(piece.into());
-        start..self.len
-    }
-
-    fn checksum(&self) -> u64 {
-        let mut hasher = Xxh3Default::new();
-        self.pieces.iter().for_each(|piece| hasher.update(piece));
-        hasher.digest()
-    }
-}
-
-impl From<Vec<u8>> for Pieces<'_> {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self { len: bytes.len() as u64, pieces: vec![bytes.into()] }
-    }
-}
-
-/// Every section of a snapshot on its way out.
-#[derive(Default)]
-pub(crate) struct Sections<'a>([Pieces<'a>; SECTIONS]);
 
 impl<'a> Sections<'a> {
-    pub fn get(&mut self, section: Section) -> &mut Pieces<'a> {
-        &mut self.0[section as usize]
+    /// Adds bytes to a section, and says where in it they will be.
+    pub fn push(&mut self, section: Section, bytes: &'a [u8]) -> Range<u64> {
+        let pushed = &mut self.pushed[section as usize];
+        *pushed += bytes.len() as u64;
+        self.pieces[section as usize].push(Piece::Bytes(bytes));
+        *pushed - bytes.len() as u64..*pushed
     }
 
-    pub fn header(&self) -> Vec<u8> {
-        let checksums: Vec<u64> = self.0.par_iter().map(Pieces::checksum).collect();
-        let mut header = MAGIC.to_vec();
-        header.extend(FORMAT_VERSION.to_le_bytes());
-        header.extend((SECTIONS as u32).to_le_bytes());
-        for (section, checksum) in self.0.iter().zip(checksums) {
-            header.extend(section.len.to_le_bytes());
-            header.extend(checksum.to_le_bytes());
-        }
+    /// Makes one piece the whole of a section.
+    pub fn put(&mut self, section: Section, piece: Piece<'a>) {
+        self.pieces[section as usize] = vec![piece];
+    }
+
+    pub fn seal(self) -> io::Result<Sealed<'a>> {
+        let digest = |pieces: &Vec<Piece>| {
+            let mut digest = Digest::default();
+            write_pieces(pieces, &mut digest).map(|()| (digest.len, digest.hasher.digest()))
+        };
+        let digests = self.pieces.par_iter().with_max_len(1).map(digest).collect::<io::Result<_>>()?;
+        Ok(Sealed { pieces: self.pieces, digests })
+    }
+}
+
+/// Every section, with its length and checksum.
+pub(crate) struct Sealed<'a> {
+    pieces: [Vec<Piece<'a>>; SECTIONS],
+    digests: Vec<(u64, u64)>,
+}
+
+impl Sealed<'_> {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut header = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &(SECTIONS as u32).to_le_bytes()].concat();
+        header.extend(self.digests.iter().flat_map(|&(len, checksum)| [len, checksum]).flat_map(u64::to_le_bytes));
         header.extend(xxh3_64(&header).to_le_bytes());
-        header
-    }
 
-    pub fn write(&self, header: &[u8], out: &mut dyn Write) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 18, out);
-        out.write_all(header)?;
+        out.write_all(&header)?;
         let mut written = HEADER_LEN as u64;
-        for section in &self.0 {
+        for (pieces, (len, _)) in self.pieces.iter().zip(&self.digests) {
             let start = written.next_multiple_of(ALIGNMENT as u64);
             out.write_all(&[0; ALIGNMENT][..(start - written) as usize])?;
-            section.pieces.iter().try_for_each(|piece| out.write_all(piece))?;
-            written = start + section.len;
+            write_pieces(pieces, &mut out)?;
+            written = start + len;
         }
         out.flush()
+    }
+}
+
+fn write_pieces(pieces: &[Piece], out: &mut dyn Write) -> io::Result<()> {
+    pieces.iter().try_for_each(|piece| match piece {
+        Piece::Bytes(bytes) => out.write_all(bytes),
+        Piece::Streamed(stream) => stream(out),
+    })
+}
+
+#[derive(Default)]
+struct Digest {
+    len: u64,
+    hasher: Xxh3Default,
+}
+
+impl Write for Digest {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.len += bytes.len() as u64;
+        self.hasher.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kenning_index_format::write::{FileLinks, Multimap, Numbering};
+use kenning_index_format::write::{FileEdges, FileLinks, Multimap, Numbering};
 use kenning_index_format::{Edge, Error, NodeFlags, NodeId, Unresolved};
 use rayon::prelude::*;
 
@@ -17,6 +17,7 @@ use crate::resolve::{FactSource, Place, Resolved, World};
 /// What resolution adds to a snapshot.
 pub(super) struct Linked<'a> {
     pub links: Vec<FileLinks<'a>>,
+    pub edges: Vec<FileEdges>,
     pub unresolved: Vec<Unresolved>,
     pub mentions: Multimap,
     pub publishers: Multimap,
@@ -44,7 +45,7 @@ pub(super) fn link<'a>(
     );
     let decoded = origins.iter().map(|_| OnceLock::new()).collect();
     let source = Source { tree, origins: &origins, decoded, publishers: &publishers, damaged: AtomicBool::new(false) };
-    let (links, outcomes) = link_files(&source, reuse.as_ref(), &numbering, options);
+    let ((links, edges), outcomes) = link_files(&source, reuse.as_ref(), &numbering, options);
     if source.damaged.into_inner() {
         return Ok(None);
     }
@@ -52,7 +53,8 @@ pub(super) fn link<'a>(
 
     let copied = origins.iter().zip(&outcomes).filter(|(_, outcome)| matches!(outcome, Outcome::Copied));
     let unresolved = reuse.map(|reuse| reuse.unresolved(copied.filter_map(|(origin, _)| origin.old)).collect());
-    let mut linked = Linked { links, unresolved: unresolved.unwrap_or_default(), mentions, publishers, resolved: 0 };
+    let mut linked =
+        Linked { links, edges, unresolved: unresolved.unwrap_or_default(), mentions, publishers, resolved: 0 };
     // Facts are many small allocations, and freeing them on one thread would show.
     origins.into_par_iter().for_each(drop);
     for outcome in outcomes {
@@ -80,23 +82,24 @@ fn link_files<'a>(
     reuse: Option<&Reuse<'a>>,
     numbering: &Numbering,
     options: &Options,
-) -> (Vec<FileLinks<'a>>, Vec<Outcome>) {
+) -> ((Vec<FileLinks<'a>>, Vec<FileEdges>), Vec<Outcome>) {
     let world = World::new(&source.tree.sources, &source.tree.project_files, source);
     let meter = Meter::start(Stage::Resolve, source.origins.len(), options);
     let link = |(position, origin): (usize, &Origin<'a>)| {
         let unchanged = origin.old.filter(|_| origin.parsed.is_none());
-        if let Some(links) = unchanged.and_then(|old| reuse?.links(old)) {
-            return (links, Outcome::Copied);
-        }
         let file = FileId(position as u32);
-        numbered(file, world.resolve(file), numbering)
+        let (links, edges, outcome) = match unchanged.and_then(|old| reuse?.links(old)) {
+            Some((links, edges)) => (links, edges, Outcome::Copied),
+            None => numbered(file, world.resolve(file), numbering),
+        };
+        ((links, FileEdges::new(&source.tree.files, position, numbering, &edges)), outcome)
     };
     // Files differ widely in cost, so no thread may be left with a long run of them.
     source.origins.par_iter().enumerate().with_max_len(16).map(link).inspect(|_| meter.step()).unzip()
 }
 
 /// Turns the resolver's places into node ids.
-fn numbered(file: FileId, resolved: Resolved, numbering: &Numbering) -> (FileLinks<'static>, Outcome) {
+fn numbered(file: FileId, resolved: Resolved, numbering: &Numbering) -> (FileLinks<'static>, Vec<Edge>, Outcome) {
     let node = |place: Place| {
         let position = place.symbol.map_or(0, |symbol| symbol.0 as usize + 1);
         numbering.nodes(place.file.0 as usize).nth(position).map(NodeId)
@@ -117,13 +120,12 @@ fn numbered(file: FileId, resolved: Resolved, numbering: &Numbering) -> (FileLin
         Some(Unresolved { name: site.name.0, within, line: site.line, is_call: site.is_call })
     });
     let links = FileLinks {
-        edges: exactly(resolved.edges.len(), edges),
         import_targets: resolved.import_targets.iter().map(|&file| node(Place { file: file?, symbol: None })).collect(),
         depends: resolved.depends.iter().map(|key| key.0).collect(),
         module: resolved.module.into(),
         flags,
     };
-    (links, Outcome::Resolved(exactly(resolved.unresolved.len(), unresolved)))
+    (links, exactly(resolved.edges.len(), edges), Outcome::Resolved(exactly(resolved.unresolved.len(), unresolved)))
 }
 
 /// Collects without the spare capacity that growing would leave in every file's list.

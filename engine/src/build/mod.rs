@@ -125,6 +125,7 @@ fn attempt(
         extractor_version: extract::version(),
         files: &tree.files,
         links: linked.links,
+        edges: linked.edges,
         chunks: &chunks,
         unresolved: linked.unresolved,
         mentions: linked.mentions,

@@ -1,7 +1,7 @@
 //! Decides what still holds of an earlier snapshot's resolution, and renumbers it.
 
 use kenning_index_format::write::{FileLinks, Numbering};
-use kenning_index_format::{File, NodeId, Snapshot, Uid, Unresolved};
+use kenning_index_format::{Edge, File, NodeId, Snapshot, Uid, Unresolved};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -42,8 +42,8 @@ impl<'a> Reuse<'a> {
         Self { previous, kept, nodes, changed: changes(previous, tree, origins) }
     }
 
-    /// The old links of a file whose content is the same, unless it could see a change.
-    pub fn links(&self, old: File<'a>) -> Option<FileLinks<'a>> {
+    /// The old links and edges of a file whose content is the same, unless it could see a change.
+    pub fn links(&self, old: File<'a>) -> Option<(FileLinks<'a>, Vec<Edge>)> {
         let changed = self.changed.as_ref()?;
         if old.depends().any(|key| changed.contains(&key)) {
             return None;
@@ -53,13 +53,13 @@ impl<'a> Reuse<'a> {
             (edge.src, edge.dst) = (self.node(edge.src)?, self.node(edge.dst)?);
         }
         let target = |target: Option<NodeId>| target.map_or(Some(None), |target| self.node(target).map(Some));
-        Some(FileLinks {
-            edges,
+        let links = FileLinks {
             import_targets: old.import_targets().map(target).collect::<Option<_>>()?,
             module: old.module().into(),
             flags: old.node_ids().map(|id| self.previous.node(NodeId(id)).flags()).collect(),
             depends: old.depends().collect(),
-        })
+        };
+        Some((links, edges))
     }
 
     /// The unresolved uses, still in order, in the files whose links were copied.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use rkyv::rend::u32_le;
 
 use super::folders::Folders;
 use super::{FileEntry, Numbering};
@@ -37,6 +38,34 @@ impl Placed {
     }
 }
 
+/// The edges that are written in one file, packed as soon as they are known, since all are held at once.
+pub struct FileEdges {
+    /// Those from its own nodes, which it numbers from zero.
+    own: Csr,
+    /// Those from the nodes of other files.
+    guests: Vec<Edge>,
+}
+
+impl FileEdges {
+    /// Takes, in any order, the edges that resolving the file at `position` gave, and adds those of containment.
+    pub fn new(files: &[FileEntry], position: usize, numbering: &Numbering, edges: &[Edge]) -> Self {
+        let ids = numbering.nodes(position);
+        let mut own = Vec::with_capacity(edges.len() + ids.len());
+        own.extend(files[position].contents.rows.iter().zip(ids.clone()).skip(1).map(|(row, id)| {
+            let parent = ids.start.saturating_add(row.parent.to_native()).min(id - 1);
+            Placed::structural(EdgeKind::Defines, parent, id, row.line.to_native())
+        }));
+        own.sort_unstable();
+        let mut guests = Vec::new();
+        for edge in edges.iter().filter(|edge| edge.src.0.max(edge.dst.0) < numbering.len()) {
+            if ids.contains(&edge.src.0) { own.push(Placed::new(edge, false)) } else { guests.push(*edge) }
+        }
+        guests.sort_unstable();
+        guests.dedup();
+        Self { own: Csr::of(own, ids), guests }
+    }
+}
+
 pub(super) struct Adjacency {
     pub outgoing: Csr,
     pub incoming: Csr,
@@ -45,46 +74,24 @@ pub(super) struct Adjacency {
 }
 
 impl Adjacency {
-    /// Takes the edges that resolving each file gave, and adds those of containment.
-    pub fn new(files: &[FileEntry], resolved: Vec<Vec<Edge>>, numbering: &Numbering, folders: &Folders) -> Self {
-        let place = |(index, (file, edges)): (usize, (&FileEntry, Vec<Edge>))| {
-            place(file, &edges, numbering.nodes(index), numbering.len())
-        };
-        let (mut rows, guests): (Vec<_>, Vec<Vec<Edge>>) =
-            files.par_iter().zip(resolved).enumerate().map(place).unzip();
+    pub fn new(files: &[FileEntry], edges: Vec<FileEdges>, numbering: &Numbering, folders: &Folders) -> Self {
+        let (mut parts, guests): (Vec<_>, Vec<_>) = edges.into_iter().map(|file| (file.own, file.guests)).unzip();
         let mut lent: Vec<Placed> = guests.iter().flatten().map(|edge| Placed::new(edge, true)).collect();
         lent.par_sort_unstable();
-        rows.push(contains(files, numbering, folders));
-        rows.par_iter_mut().enumerate().for_each(|(index, row)| {
-            let ids = numbering.nodes(index);
+        parts.par_iter_mut().enumerate().for_each(|(position, part)| {
+            let ids = numbering.nodes(position);
             let [first, last] = [ids.start, ids.end].map(|id| lent.partition_point(|edge| edge.field(96) < id));
-            row.extend(&lent[first..last]);
-            // The stable sort merges runs, and edges that are reused come as one.
-            row.sort();
-            row.dedup_by_key(|edge| edge.0 | u128::from(Label::LENT));
+            if first < last {
+                *part = Csr::of(part.placed(ids.clone()).chain(lent[first..last].iter().copied()).collect(), ids);
+            }
         });
+        let folder_ids = numbering.len()..numbering.len() + folders.0.len() as u32;
+        parts.push(Csr::of(contains(files, numbering, folders), folder_ids));
 
-        let outgoing = outgoing(rows, numbering.len() as usize + folders.0.len());
+        let outgoing = joined(parts);
         let guests = guests.iter().map(|edges| edges.iter().map(guest_row).collect()).collect();
         Self { incoming: reversed(&outgoing), outgoing, guests }
     }
-}
-
-/// The edges from the nodes `ids` of a file, and apart from them its guests.
-fn place(file: &FileEntry, edges: &[Edge], ids: Range<u32>, node_count: u32) -> (Vec<Placed>, Vec<Edge>) {
-    let mut own = Vec::with_capacity(edges.len() + ids.len());
-    own.extend(file.contents.rows.iter().zip(ids.clone()).skip(1).map(|(row, id)| {
-        let parent = ids.start.saturating_add(row.parent.to_native()).min(id - 1);
-        Placed::structural(EdgeKind::Defines, parent, id, row.line.to_native())
-    }));
-    own.sort_unstable();
-    let mut guests = Vec::new();
-    for edge in edges.iter().filter(|edge| edge.src.0 < node_count && edge.dst.0 < node_count) {
-        if ids.contains(&edge.src.0) { own.push(Placed::new(edge, false)) } else { guests.push(*edge) }
-    }
-    guests.sort_unstable();
-    guests.dedup();
-    (own, guests)
 }
 
 fn guest_row(edge: &Edge) -> GuestRow {
@@ -100,29 +107,18 @@ fn contains(files: &[FileEntry], numbering: &Numbering, folders: &Folders) -> Ve
     entries.filter_map(edge).collect()
 }
 
-fn outgoing(rows: Vec<Vec<Placed>>, nodes: usize) -> Csr {
-    let edges = rows.iter().map(Vec::len).sum();
-    let mut csr = Csr {
-        offsets: Vec::with_capacity(nodes + 1),
-        nodes: Vec::with_capacity(edges),
-        sites: Vec::with_capacity(edges),
-        long_lines: Vec::new(),
-    };
-    for row in rows {
-        for edge in row {
-            let (at, src, line) = (csr.nodes.len() as u32, edge.field(96), edge.field(56));
-            while csr.offsets.len() <= src as usize {
-                csr.offsets.push(at.into());
-            }
-            if line >= LONG_LINE.into() {
-                csr.long_lines.push(Pair::new(at, line));
-            }
-            csr.nodes.push(edge.field(24).into());
-            csr.sites.push(SiteRow { line: (line.min(LONG_LINE.into()) as u16).into(), label: (edge.0 as u16).into() });
-        }
+/// The rows of all the parts, one after another.
+fn joined(parts: Vec<Csr>) -> Csr {
+    let nodes = parts.iter().map(|part| part.offsets.len() - 1).sum();
+    let mut all = Csr::with_capacity(nodes, parts.iter().map(|part| part.nodes.len()).sum());
+    for part in parts {
+        let moved = |at: u32_le| at.to_native() + all.nodes.len() as u32;
+        all.offsets.extend(part.offsets[1..].iter().map(|&end| u32_le::from(moved(end))));
+        all.long_lines.extend(part.long_lines.iter().map(|long| Pair::new(moved(long.key), long.value.to_native())));
+        all.nodes.extend_from_slice(&part.nodes);
+        all.sites.extend_from_slice(&part.sites);
     }
-    csr.offsets.resize(nodes + 1, (edges as u32).into());
-    csr
+    all
 }
 
 /// A counting sort by destination, which keeps the edges to each node in order of source.
@@ -153,6 +149,42 @@ fn reversed(outgoing: &Csr) -> Csr {
 }
 
 impl Csr {
+    /// With no rows yet.
+    fn with_capacity(nodes: usize, edges: usize) -> Self {
+        let mut offsets = Vec::with_capacity(nodes + 1);
+        offsets.push(0.into());
+        Self { offsets, nodes: Vec::with_capacity(edges), sites: Vec::with_capacity(edges), long_lines: Vec::new() }
+    }
+
+    /// A row for each of `ids`, which are the sources of `edges`.
+    fn of(mut edges: Vec<Placed>, ids: Range<u32>) -> Self {
+        // The stable sort merges runs, and edges that are reused come as one.
+        edges.sort();
+        edges.dedup_by_key(|edge| edge.0 | u128::from(Label::LENT));
+        let mut csr = Self::with_capacity(ids.len(), edges.len());
+        for (edge, at) in edges.iter().zip(0u32..) {
+            let line = edge.field(56);
+            csr.offsets.resize((edge.field(96) - ids.start) as usize + 1, at.into());
+            if line >= LONG_LINE.into() {
+                csr.long_lines.push(Pair::new(at, line));
+            }
+            csr.nodes.push(edge.field(24).into());
+            csr.sites.push(SiteRow { line: (line.min(LONG_LINE.into()) as u16).into(), label: (edge.0 as u16).into() });
+        }
+        csr.offsets.resize(ids.len() + 1, (edges.len() as u32).into());
+        csr
+    }
+
+    /// The edges that [`Self::of`] was given.
+    fn placed(&self, ids: Range<u32>) -> impl Iterator<Item = Placed> {
+        let edges = ids.zip(0..).flat_map(|(src, row)| self.row(row).map(move |at| (src, at)));
+        edges.filter_map(|(src, at)| {
+            let (site, dst) = (self.sites[at], NodeId(self.nodes[at].to_native()));
+            let label = Label(site.label.to_native());
+            Some(Placed::new(&label.edge(NodeId(src), dst, site.line(at, &self.long_lines))?, label.is_lent()))
+        })
+    }
+
     #[inline]
     fn row(&self, node: u32) -> Range<usize> {
         self.offsets[node as usize].to_native() as usize..self.offsets[node as usize + 1].to_native() as usize

@@ -12,16 +12,18 @@ use std::ops::Range;
 
 use rkyv::Serialize;
 use rkyv::api::high::{HighSerializer, to_bytes_in};
-use rkyv::rancor::Failure;
+use rkyv::rancor::BoxedError;
 use rkyv::ser::allocator::ArenaHandle;
+use rkyv::ser::writer::IoWriter;
 
 pub use crate::chunks::Chunks;
 pub use crate::multimap::Multimap;
 pub use contents::{Contents, Symbol};
+pub use edges::FileEdges;
 
-use crate::container::{Pieces, Section, Sections};
+use crate::container::{Piece, Sealed, Section, Sections};
 use crate::rows::{Csr, NodeTables, UseTables};
-use crate::{ContentHash, Edge, Error, NodeFlags, NodeId, ProjectFile, Skipped, Unresolved};
+use crate::{ContentHash, Error, NodeFlags, NodeId, ProjectFile, Skipped, Unresolved};
 use edges::Adjacency;
 use folders::Folders;
 
@@ -48,8 +50,6 @@ pub struct FileLinks<'a> {
     pub module: Cow<'a, str>,
     /// For the file's own node and each symbol, what to add to the flags in its contents.
     pub flags: Vec<NodeFlags>,
-    /// In any order, and without those of containment, which the writer adds.
-    pub edges: Vec<Edge>,
     /// One for each import.
     pub import_targets: Vec<Option<NodeId>>,
     /// Kept for the next build, and not looked into.
@@ -94,6 +94,8 @@ pub struct Draft<'a> {
     pub files: &'a [FileEntry<'a>],
     /// One for each file.
     pub links: Vec<FileLinks<'a>>,
+    /// One for each file.
+    pub edges: Vec<FileEdges>,
     pub chunks: &'a Chunks<'a>,
     /// In any order.
     pub unresolved: Vec<Unresolved>,
@@ -109,48 +111,40 @@ pub struct Draft<'a> {
 
 /// A snapshot that is ready to be written.
 pub struct Encoded<'a> {
-    header: Vec<u8>,
-    sections: Sections<'a>,
+    sections: Sealed<'a>,
     pub nodes: usize,
     pub edges: usize,
 }
 
 impl<'a> Draft<'a> {
     pub fn encode(mut self) -> Result<Encoded<'a>, Error> {
-        self.links.resize_with(self.files.len(), FileLinks::default);
         let numbering = Numbering::of(self.files)?;
         let folders = Folders::of(self.files);
-        let resolved = self.links.iter_mut().map(|links| std::mem::take(&mut links.edges)).collect();
-        let files = self.files;
+        let (files, edges) = (self.files, std::mem::take(&mut self.edges));
 
         let mut sections = Sections::default();
         let (adjacency, (mut nodes, mut uses)) = rayon::join(
-            || Adjacency::new(files, resolved, &numbering, &folders),
+            || Adjacency::new(files, edges, &numbering, &folders),
             || self.into_tables(&numbering, &folders, &mut sections),
         );
         let Adjacency { outgoing, incoming, guests } = adjacency;
         tables::add_guests(guests, &mut nodes, &mut uses);
 
+        summary::summarize(&mut nodes, files, &incoming);
+
         let (node_count, edges) = (nodes.nodes.len(), outgoing.nodes.len());
-        let ((nodes, incoming), (outgoing, uses)) = rayon::join(
-            move || {
-                summary::summarize(&mut nodes, files, &incoming);
-                (archive(nodes.size(), nodes, "symbols"), archive(incoming.size(), incoming, "edges"))
-            },
-            || (archive(outgoing.size(), outgoing, "edges"), archive(uses.size(), uses, "uses")),
-        );
-        *sections.get(Section::Nodes) = nodes?;
-        *sections.get(Section::Outgoing) = outgoing?;
-        *sections.get(Section::Incoming) = incoming?;
-        *sections.get(Section::Uses) = uses?;
-        Ok(Encoded { header: sections.header(), sections, nodes: node_count, edges })
+        sections.put(Section::Nodes, archived(nodes.size(), nodes, "symbols")?);
+        sections.put(Section::Outgoing, archived(outgoing.size(), outgoing, "edges")?);
+        sections.put(Section::Incoming, archived(incoming.size(), incoming, "edges")?);
+        sections.put(Section::Uses, archived(uses.size(), uses, "uses")?);
+        Ok(Encoded { sections: sections.seal()?, nodes: node_count, edges })
     }
 }
 
 impl Encoded<'_> {
     /// Writes the snapshot. `out` needs no buffer.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        self.sections.write(&self.header, out)
+        self.sections.write(out)
     }
 }
 
@@ -159,16 +153,20 @@ pub fn compress_source(bytes: &[u8]) -> io::Result<Vec<u8>> {
     zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL)
 }
 
-/// Takes `tables` by value, so that each is freed as soon as its bytes exist.
-fn archive<T>(size: usize, tables: T, what: &'static str) -> Result<Pieces<'static>, Error>
+/// Archives `tables` straight to where they are written, which spares a copy of them.
+fn archived<T>(size: usize, tables: T, what: &'static str) -> Result<Piece<'static>, Error>
 where
-    T: for<'a> Serialize<HighSerializer<Vec<u8>, ArenaHandle<'a>, Failure>>,
+    T: for<'w, 'a> Serialize<HighSerializer<IoWriter<&'w mut dyn Write>, ArenaHandle<'a>, BoxedError>>,
+    T: Send + Sync + 'static,
 {
     if size > MAX_ARCHIVE_BYTES {
         return Err(Error::TooLarge(what));
     }
-    let bytes = to_bytes_in(&tables, Vec::with_capacity(size + (1 << 14)));
-    bytes.map(Pieces::from).map_err(|Failure| Error::TooLarge(what))
+    let as_io = |error: BoxedError| {
+        let kind = BoxedError::inner(&error).downcast_ref().map_or(io::ErrorKind::Other, io::Error::kind);
+        io::Error::new(kind, error)
+    };
+    Ok(Piece::Streamed(Box::new(move |out| to_bytes_in(&tables, IoWriter::new(out)).map(drop).map_err(as_io))))
 }
 
 macro_rules! size_of_tables {

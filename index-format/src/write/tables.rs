@@ -30,9 +30,9 @@ impl<'a> Draft<'a> {
         let mut tables = NodeTables::with_capacity(numbering.len() as usize + folders.0.len());
         for (file, links) in self.files.iter().zip(self.links) {
             let row = FileRow {
-                text: sections.get(Section::Text).push(&file.contents.text).into(),
-                facts: sections.get(Section::Facts).push(&file.facts).into(),
-                source: sections.get(Section::Sources).push(&file.source).into(),
+                text: sections.push(Section::Text, &file.contents.text).into(),
+                facts: sections.push(Section::Facts, &file.facts).into(),
+                source: sections.push(Section::Sources, &file.source).into(),
                 depends: Run::append(&mut uses.depends, links.depends.iter().map(u32_le::from)),
                 folder: folders.holding(file.path).unwrap_or(NONE).into(),
                 ..tables.add_file(file, &links)
@@ -45,7 +45,7 @@ impl<'a> Draft<'a> {
             self.project_files.iter().map(|file| tables.other_file(file.path, Some(file.hash), "")).collect();
         tables.index_nodes();
         self.chunks.store(numbering, &mut tables, sections);
-        sections.get(Section::Memories).push(self.memories.unwrap_or_default());
+        sections.push(Section::Memories, self.memories.unwrap_or_default());
         tables.summary.extractor_version = self.extractor_version.into();
         tables.summary.has_source = u32::from(self.has_source).into();
         tables.summary.has_memories = u32::from(self.memories.is_some()).into();

@@ -1,6 +1,8 @@
 //! A small graph, written by hand, with something in every table.
 
-use kenning_index_format::write::{Chunks, Contents, Draft, FileEntry, FileLinks, Symbol, compress_source};
+use kenning_index_format::write::{
+    Chunks, Contents, Draft, FileEdges, FileEntry, FileLinks, Numbering, Symbol, compress_source,
+};
 use kenning_index_format::{
     Confidence, ContentHash, Edge, EdgeFlags, EdgeKind, NodeFlags, NodeId, NodeKind, ProjectFile, Skipped, Uid,
     Unresolved,
@@ -69,19 +71,24 @@ fn files() -> Vec<FileEntry<'static>> {
 fn links() -> Vec<FileLinks<'static>> {
     let main = FileLinks {
         module: "main".into(),
-        edges: vec![
-            edge(MAIN, EdgeKind::Calls, SAVE, 4),
-            edge(MAIN, EdgeKind::Calls, SAVE, 4),
-            edge(MAIN_FILE, EdgeKind::Imports, MODELS, 1),
-            edge(USER, EdgeKind::References, MAIN, 9),
-        ],
         import_targets: vec![Some(MODELS), None],
         depends: vec![5, 8],
         ..FileLinks::default()
     };
-    let edges = vec![edge(SAVE, EdgeKind::Calls, HASH_PASSWORD, 5), edge(HASH_PASSWORD, EdgeKind::Calls, SAVE, 70_000)];
-    let models = FileLinks { module: "shop.db.orm".into(), edges, ..FileLinks::default() };
-    vec![main, models, FileLinks::default()]
+    vec![main, FileLinks { module: "shop.db.orm".into(), ..FileLinks::default() }, FileLinks::default()]
+}
+
+fn edges(files: &[FileEntry]) -> Vec<FileEdges> {
+    let main = [
+        edge(MAIN, EdgeKind::Calls, SAVE, 4),
+        edge(MAIN, EdgeKind::Calls, SAVE, 4),
+        edge(MAIN_FILE, EdgeKind::Imports, MODELS, 1),
+        edge(USER, EdgeKind::References, MAIN, 9),
+    ];
+    let models = [edge(SAVE, EdgeKind::Calls, HASH_PASSWORD, 5), edge(HASH_PASSWORD, EdgeKind::Calls, SAVE, 70_000)];
+    let numbering = Numbering::of(files).unwrap();
+    let by_file = [&main[..], &models, &[]].into_iter().enumerate();
+    by_file.map(|(position, edges)| FileEdges::new(files, position, &numbering, edges)).collect()
 }
 
 pub fn bytes() -> Vec<u8> {
@@ -91,6 +98,7 @@ pub fn bytes() -> Vec<u8> {
         extractor_version: 3,
         files: &files,
         links: links(),
+        edges: edges(&files),
         chunks: &chunks,
         unresolved: vec![Unresolved { name: 77, within: MAIN, line: 4, is_call: true }],
         mentions: [(9, 1)].into_iter().collect(),
