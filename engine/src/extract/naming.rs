@@ -34,9 +34,11 @@ pub fn name_symbols(walker: &mut Walker) {
         if shared.contains(&key) && (walker.parameter_types[index] != 0 || !symbol.namespace.is_empty()) {
             key = mix(mix(key, Name::of(&symbol.namespace).0), walker.parameter_types[index]);
         }
-        let key = ordinals.take(key);
-        symbol.key = key.0;
-        walker.facts.symbols[index].anchor.key = key;
+        symbol.key = ordinals.take(key).0;
+        walker.facts.symbols[index].anchor.key = match symbol.key == plain[index] {
+            true => Anchor::usual_key(Name::path(symbol.scoped.split('.')), symbol.kind),
+            false => Name(symbol.key),
+        };
     }
 }
 
@@ -67,7 +69,7 @@ pub fn anchor_rows(walker: &mut Walker, kept: impl Fn(ScopeId) -> bool) {
         Anchor { key: ordinals.take(mix(owner.key.0, table)), tag: owner.tag }
     };
     for (signature, body) in walker.facts.signatures.iter_mut().zip(&walker.bodies) {
-        signature.anchor = anchor(signature.symbol.map_or(1, |_| 2), body.owner);
+        signature.anchor = anchor(signature.symbol.map_or(1, |_| Anchor::SIGNATURE), body.owner);
     }
     for (variable, &owner) in walker.facts.variables.iter_mut().zip(&walker.variable_owners) {
         variable.anchor = anchor(variable.name.0, owner);
@@ -78,7 +80,7 @@ pub fn anchor_rows(walker: &mut Walker, kept: impl Fn(ScopeId) -> bool) {
             _ if !kept(ScopeId::at(index)) => continue,
             ScopeKind::Namespace(path) => Anchor { tag: FILE, ..anchor(mix(3, path.0), draft.owner) },
             ScopeKind::Extension { name, .. } => Anchor { tag: name, ..anchor(mix(4, name.0), draft.owner) },
-            ScopeKind::Class { .. } => anchor(5, draft.owner),
+            ScopeKind::Class { .. } => anchor(Anchor::BODY, draft.owner),
             ScopeKind::Module | ScopeKind::Local => anchor(6, draft.owner),
         };
     }

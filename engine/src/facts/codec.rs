@@ -10,7 +10,7 @@ const MAX_DECODED_BYTES: u64 = 512 << 20;
 thread_local! {
     // Setting a context up costs more than compressing a typical file's facts.
     static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> =
-        RefCell::new(zstd::bulk::Compressor::new(1).expect("1 is a valid level"));
+        RefCell::new(zstd::bulk::Compressor::new(3).expect("3 is a valid level"));
     static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
 }
 

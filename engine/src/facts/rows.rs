@@ -17,6 +17,14 @@ pub struct Anchor {
 
 impl Anchor {
     pub const UNSET: Self = Self { key: Name::NONE, tag: Name::NONE };
+    /// Mixed into a symbol's key, these give the keys of its first signature and of its body.
+    pub const SIGNATURE: u64 = 2;
+    pub const BODY: u64 = 5;
+
+    /// The key of a symbol with no namesake, from the path of its scopes and name. Given that key, it gives the path.
+    pub fn usual_key(path: Name, kind: NodeKind) -> Name {
+        Name(path.0 ^ kind as u64)
+    }
 }
 
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]

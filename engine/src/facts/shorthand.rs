@@ -1,11 +1,11 @@
 //! Rewrites facts, reversibly, so that they compress well: a position becomes its distance from the
-//! last of its kind, and a name becomes its number in a table.
+//! last of its kind, a name becomes its number in a table, and an anchor that other rows imply becomes zero.
 
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::{Anchor, Expr, Facts, Name, Row, Slot};
+use super::{Anchor, Expr, Facts, Name, Row, ScopeKind, Slot, SymbolId, mix};
 
 /// One direction of the rewriting.
 trait Shorthand {
@@ -20,13 +20,58 @@ pub(super) fn abbreviate(facts: &mut Facts) -> Vec<u8> {
     let capacity = facts.exprs.len() / 4 + 3 * facts.symbols.len();
     let numbers = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
     let mut abbreviator = Abbreviator { numbers, table: Vec::with_capacity(8 * capacity) };
+    toggle_owned_anchors(facts);
+    (0..facts.symbols.len()).rev().for_each(|symbol| toggle_symbol_key(facts, symbol));
+    // In order of name, neighbours have nothing in common.
+    let mut runs: Vec<_> = facts.bindings.chunk_by(|a, b| (a.name, a.scope) == (b.name, b.scope)).collect();
+    runs.sort_unstable_by_key(|run| (run[0].scope, run[0].value, run[0].name));
+    facts.bindings = runs.concat();
     rewrite(facts, &mut abbreviator);
+    binding_names::<Abbreviator>(facts);
     abbreviator.table
 }
 
 /// Bad input gives wrong facts, which must then be validated, but no panic.
 pub(super) fn expand(facts: &mut Facts, table: &[u8]) {
+    binding_names::<Expander>(facts);
     rewrite(facts, &mut Expander { table: table.as_chunks().0, seen: 0 });
+    facts.bindings.sort_by_key(|binding| (binding.name, binding.scope));
+    (0..facts.symbols.len()).for_each(|symbol| toggle_symbol_key(facts, symbol));
+    toggle_owned_anchors(facts);
+}
+
+/// Works on names that are numbers, which ascend among the definitions of a scope.
+fn binding_names<S: Shorthand>(facts: &mut Facts) {
+    let mut last = 0;
+    for binding in &mut facts.bindings {
+        let mut number = binding.name.0 as u32;
+        S::number(&mut number, &mut last);
+        binding.name.0 = number.into();
+    }
+}
+
+/// Its own inverse, given the parent's key in full.
+fn toggle_symbol_key(facts: &mut Facts, at: usize) {
+    let parent = facts.symbols[at].parent.and_then(|parent| facts.symbols[..at].get(parent.index()));
+    let around = parent.map_or(Name::NONE, |parent| Anchor::usual_key(parent.anchor.key, parent.kind));
+    let symbol = &mut facts.symbols[at];
+    symbol.anchor.key.0 ^= Anchor::usual_key(around.join(symbol.anchor.tag), symbol.kind).0;
+}
+
+/// Its own inverse, given the symbols' anchors in full.
+fn toggle_owned_anchors(facts: &mut Facts) {
+    let toggle = |anchor: &mut Anchor, owner: Option<SymbolId>, table: u64| {
+        if let Some(owner) = owner.and_then(|owner| facts.symbols.get(owner.index())) {
+            anchor.key.0 ^= mix(owner.anchor.key.0, table);
+            anchor.tag.0 ^= owner.anchor.tag.0;
+        }
+    };
+    facts.signatures.iter_mut().for_each(|row| toggle(&mut row.anchor, row.symbol, Anchor::SIGNATURE));
+    for scope in &mut facts.scopes {
+        if let ScopeKind::Class { symbol, .. } = scope.kind {
+            toggle(&mut scope.anchor, Some(symbol), Anchor::BODY);
+        }
+    }
 }
 
 /// Numbers names from 1 in order of appearance. A name's first appearance is 0.
@@ -94,6 +139,7 @@ fn rewrite<S: Shorthand>(facts: &mut Facts, shorthand: &mut S) {
     references::<S>(&mut facts.exprs, true);
     references::<S>(&mut facts.symbols, false);
     references::<S>(&mut facts.scopes, false);
+    references::<S>(&mut facts.bindings, false);
     references::<S>(&mut facts.signatures, false);
     references::<S>(&mut facts.imports, false);
     references::<S>(&mut facts.uses, false);
