@@ -1,4 +1,4 @@
-//! Derives the extractor version from the code that makes and reads facts, so that nobody has to
+//! Derives the extractor version from the code that finds files and makes and reads facts, so that nobody has to
 //! remember to raise it.
 
 use std::path::Path;
@@ -24,7 +24,7 @@ fn main() -> io::Result<()> {
     let mut hasher = Xxh3::new();
     // An update also reuses the search index, whose code is in another crate of the same release.
     hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
-    for folder in ["src/build", "src/facts", "src/extract", "src/lang", "src/resolve"] {
+    for folder in ["src/build", "src/discover", "src/facts", "src/extract", "src/lang", "src/resolve"] {
         println!("cargo::rerun-if-changed={folder}");
         digest(Path::new(folder), &mut hasher)?;
     }

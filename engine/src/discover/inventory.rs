@@ -148,6 +148,34 @@ impl Item {
     }
 }
 
+impl<Text: AsRef<str>> Item<Text> {
+    /// The same item, under a path from another folder.
+    pub(super) fn at<Other>(&self, path: Other) -> Item<Other> {
+        let Self { role, seal, digest, size, hard_linked, .. } = *self;
+        Item { path, role, seal, digest, size, hard_linked }
+    }
+
+    /// Whether one `stat` shows that it is as it was. Its path starts at `folder`.
+    pub(super) fn is_untouched(&self, folder: &Anchor) -> bool {
+        let status = || self.role.status(folder, self.path.as_ref());
+        match (self.role, self.seal) {
+            (Role::Blocked(_), _) => true,
+            (_, Seal::Unsettled) => false,
+            (_, Seal::Absent) => status().is_none(),
+            (_, Seal::Settled(old)) => status().is_some_and(|now| now.stamp().digest == old),
+        }
+    }
+}
+
+impl Role {
+    fn status(self, folder: &Anchor, path: &str) -> Option<Status> {
+        match self {
+            Self::GitFile => folder.target_status(path).ok(),
+            _ => folder.status(path).ok(),
+        }
+    }
+}
+
 /// One look at a project. Each thing is stamped before it is read, so that a change made while
 /// it is being read shows in the next check.
 pub(super) struct Observer<'a> {
@@ -166,19 +194,12 @@ impl<'a> Observer<'a> {
         })
     }
 
-    /// Whether one `stat` shows that `item` is as it was.
-    pub fn is_untouched(&self, item: &Item<impl AsRef<str>>) -> bool {
-        let status = || self.status(item.path.as_ref(), item.role);
-        match (item.role, item.seal) {
-            (Role::Blocked(_), _) => true,
-            (_, Seal::Unsettled) => false,
-            (_, Seal::Absent) => status().is_none(),
-            (_, Seal::Settled(old)) => status().is_some_and(|now| now.stamp().digest == old),
-        }
+    pub fn is_untouched(&self, item: &Item) -> bool {
+        item.is_untouched(&self.anchor)
     }
 
     pub fn folder(&self, path: &str) -> (Item, io::Result<Listing>) {
-        let status = self.status(path, Role::Folder);
+        let status = Role::Folder.status(&self.anchor, path);
         let listing = match status {
             Some(status) if status.kind != EntryKind::Folder => Err(ErrorKind::NotFound.into()),
             _ => Listing::read(self.root, path),
@@ -189,7 +210,7 @@ impl<'a> Observer<'a> {
 
     /// Observes and reads a `Rules` or a `GitFile`.
     pub fn rule_file(&self, path: &str, role: Role) -> (Item, Option<Vec<u8>>) {
-        let status = self.status(path, role);
+        let status = role.status(&self.anchor, path);
         let file = self.root.join(path);
         let bytes = match role {
             Role::GitFile => fs::canonicalize(file).and_then(|file| read_regular(&file, MAX_GIT_FILE_BYTES)).ok(),
@@ -202,7 +223,7 @@ impl<'a> Observer<'a> {
     /// Observes a candidate file. One that was known before is hashed, since that may save a
     /// build; a new one is left for the builder to read.
     pub fn file(&self, path: &str, known: bool) -> Item {
-        let status = self.status(path, Role::Bystander);
+        let status = Role::Bystander.status(&self.anchor, path);
         let role = self.role_of(path, status);
         let digest = (known && role != Role::Bystander)
             .then(|| read_regular(&self.root.join(path), MAX_FILE_BYTES).ok())
@@ -241,13 +262,6 @@ impl<'a> Observer<'a> {
             Component::RootDir | Component::Prefix(_) => None,
         });
         end.is_some()
-    }
-
-    fn status(&self, path: &str, role: Role) -> Option<Status> {
-        match role {
-            Role::GitFile => self.anchor.target_status(path).ok(),
-            _ => self.anchor.status(path).ok(),
-        }
     }
 
     fn item(&self, path: &str, role: Role, status: Option<Status>, digest: Option<ContentHash>) -> Item {

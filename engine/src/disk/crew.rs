@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
 /// How many calls to make in one turn.
-pub(crate) const TURN: usize = 64;
+pub(crate) const TURN: usize = 32;
 /// Fewer turns than this are done sooner than another thread starts.
-const TURNS_PER_THREAD: usize = 8;
+const TURNS_PER_THREAD: usize = 12;
 const MAX_THREADS: usize = 8;
 
 /// Whether `work` returns true for every turn. Stops soon after one that does not. Each thread

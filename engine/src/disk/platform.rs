@@ -59,19 +59,27 @@ mod unix {
 
     use crate::disk::{EntryKind, Status};
 
+    const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+
+    fn or_dot(path: &str) -> &str {
+        if path.is_empty() { "." } else { path }
+    }
+
     /// A folder held open, so that a `stat` below it does not walk the path to it again.
     pub(crate) struct Anchor(OwnedFd);
 
     impl Anchor {
         pub fn open(folder: &Path) -> io::Result<Self> {
-            let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-            Ok(Self(rustix::fs::open(folder, flags, Mode::empty())?))
+            Ok(Self(rustix::fs::open(folder, FOLDER, Mode::empty())?))
+        }
+
+        pub fn below(&self, folder: &str) -> io::Result<Self> {
+            Ok(Self(rustix::fs::openat(&self.0, or_dot(folder), FOLDER, Mode::empty())?))
         }
 
         /// Of the link itself, if `path` is one.
         pub fn status(&self, path: &str) -> io::Result<Status> {
-            let path = if path.is_empty() { "." } else { path };
-            let stat = rustix::fs::statat(&self.0, path, AtFlags::SYMLINK_NOFOLLOW)?;
+            let stat = rustix::fs::statat(&self.0, or_dot(path), AtFlags::SYMLINK_NOFOLLOW)?;
             Ok(status_of(&stat))
         }
 
@@ -142,6 +150,10 @@ mod portable {
     impl Anchor {
         pub fn open(folder: &Path) -> io::Result<Self> {
             fs::metadata(folder).map(|_| Self(folder.to_owned()))
+        }
+
+        pub fn below(&self, folder: &str) -> io::Result<Self> {
+            Self::open(&self.0.join(folder))
         }
 
         pub fn status(&self, path: &str) -> io::Result<Status> {

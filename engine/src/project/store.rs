@@ -155,10 +155,9 @@ impl Store {
     }
 }
 
-/// The release is part of the checksum, so that another's state is never even decoded.
+/// The version, which covers discovery too, is part of the checksum, so that another's state is never even decoded.
 fn checksum(body: &[u8]) -> [u8; 8] {
-    let release = xxh3_64_with_seed(env!("CARGO_PKG_VERSION").as_bytes(), extract::version());
-    xxh3_64_with_seed(body, release).to_le_bytes()
+    xxh3_64_with_seed(body, extract::version()).to_le_bytes()
 }
 
 /// Sole use of an index folder.
