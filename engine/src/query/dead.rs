@@ -96,19 +96,28 @@ impl<'a> Liveness<'a> {
         // A test or an entry point runs even if nothing names the class around it.
         let runs = |node: &Node| node.flags().intersects(NodeFlags::ENTRY | NodeFlags::TEST | NodeFlags::DECORATED);
         waiting.extend(snapshot.nodes().filter(runs).map(|node| node.id()));
-        while let Some(id) = waiting.pop() {
-            if std::mem::replace(&mut this.live[id.index()], true) {
-                continue;
-            }
-            let node = snapshot.node(id);
-            let uses =
-                snapshot.outgoing(id).filter(|edge| !matches!(edge.kind, EdgeKind::Defines | EdgeKind::Contains));
-            waiting.extend(uses.map(|edge| edge.dst).chain(owners(snapshot, node).map(|owner| owner.id())));
-            let spared =
-                members(snapshot, id).filter(|&member| !this.live[member.id().index()] && this.is_spared(member, node));
-            waiting.extend(spared.map(|member| member.id()));
+        // Edges are far cheaper to follow than doubts are to weigh, so they go first.
+        let mut unweighed = this.reach(waiting);
+        while let Some(owner) = unweighed.pop().map(|id| snapshot.node(id)) {
+            let doubtful = members(snapshot, owner.id()).filter(|member| !this.live[member.id().index()]);
+            let spared = doubtful.filter(|&member| this.is_spared(member, owner)).map(|member| member.id());
+            unweighed.extend(this.reach(spared.collect()));
         }
         this
+    }
+
+    /// Marks as live some nodes and all that they use, and gives those that were not yet.
+    fn reach(&mut self, mut waiting: Vec<NodeId>) -> Vec<NodeId> {
+        let (snapshot, mut reached) = (self.snapshot, Vec::new());
+        while let Some(id) = waiting.pop() {
+            if !std::mem::replace(&mut self.live[id.index()], true) {
+                reached.push(id);
+                let uses = snapshot.outgoing(id).filter(|edge| !edge.kind.is_structural()).map(|edge| edge.dst);
+                let owners = owners(snapshot, snapshot.node(id)).map(|owner| owner.id());
+                waiting.extend(uses.chain(owners).filter(|next| !self.live[next.index()]));
+            }
+        }
+        reached
     }
 
     fn follow_imports(&mut self) {
@@ -127,10 +136,11 @@ impl<'a> Liveness<'a> {
         }
         for file in snapshot.files() {
             let nodes = file.symbols().chain([file.node()]);
-            let used: FxHashSet<&str> = nodes
-                .flat_map(|node| snapshot.outgoing(node.id()))
-                .map(|edge| snapshot.node(edge.dst).name())
-                .collect();
+            let edges = nodes.flat_map(|node| snapshot.outgoing(node.id()));
+            let mut targets: Vec<NodeId> = edges.map(|edge| edge.dst).collect();
+            targets.sort_unstable();
+            targets.dedup();
+            let used: FxHashSet<&str> = targets.into_iter().map(|id| snapshot.node(id).name()).collect();
             self.passed_on.extend(
                 file.imports()
                     .filter(|import| import.target.is_some() && !used.contains(import.name))
@@ -173,12 +183,12 @@ impl<'a> Liveness<'a> {
             || (!is_member && !self.is_imported(file) && (has_edge(EdgeKind::Extends) || self.is_setting(node, file)))
             || (is_member && node.kind() == NodeKind::Class && bases(self.snapshot, owner) > 0)
             || (is_member && self.may_override_when_mixed_in(node, owner))
-            || self.has_counterpart(node, is_member)
-|| is_under(file.path(), VENDORED)
+            || is_under(file.path(), VENDORED)
             || file.node().flags().contains(NodeFlags::PARSE_ERRORS)
             || (!is_member && self.passed_on.contains(name))
             || self.snapshot.unresolved(Name::of(name).0).next().is_some()
             || self.could_be_spelled(name)
+            || self.has_counterpart(node, is_member)
     }
 
     /// A mixin's method overrides that of whichever class it is put in front of.

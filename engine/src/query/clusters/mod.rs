@@ -5,13 +5,12 @@ mod louvain;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use kenning_index_format::{Confidence, EdgeKind, File, NodeId, NodeKind, Snapshot};
+use kenning_index_format::{Confidence, EdgeKind, File, Node, NodeId, NodeKind, Snapshot};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Outcome, Query, Row, Truncated};
 use crate::project::View;
-use crate::resolve::folder_of;
 use louvain::Graph;
 
 const KEY_SYMBOLS: usize = 3;
@@ -88,29 +87,25 @@ impl Clusters {
 
 /// From one file to another: how many distinct pairs of nodes a confident use, import or supertype joins.
 fn uses(snapshot: &Snapshot, files: &[File]) -> Vec<(usize, usize, f64)> {
-    let nodes = |file: File<'_>| -> Vec<NodeId> {
-        [file.node()].into_iter().chain(file.symbols()).map(|node| node.id()).collect()
-    };
-    let mut file_of = vec![None; snapshot.node_count()];
-    for (index, &file) in files.iter().enumerate() {
-        nodes(file).into_iter().for_each(|node| file_of[node.index()] = Some(index));
-    }
+    let mut position = vec![None; snapshot.files().len()];
+    files.iter().enumerate().for_each(|(at, file)| position[file.index()] = Some(at));
     let counts = |kind| matches!(kind, EdgeKind::Calls | EdgeKind::References | EdgeKind::Extends | EdgeKind::Imports);
-    let mut weights = Vec::new();
-    let mut last_user = vec![None; file_of.len()];
-    for (from, &file) in files.iter().enumerate() {
-        let mut targets = Vec::new();
-        for node in nodes(file) {
-            for edge in
-                snapshot.outgoing(node).filter(|edge| counts(edge.kind) && edge.confidence >= Confidence::Unique)
+    let mut last_user = vec![u32::MAX; snapshot.node_count()];
+    let (mut weights, mut pairs, mut used) = (Vec::new(), vec![0; files.len()], Vec::new());
+    for (from, file) in files.iter().enumerate() {
+        let ids = file.node_ids();
+        for edge in ids.clone().flat_map(|id| snapshot.outgoing(NodeId(id))) {
+            if !ids.contains(&edge.dst.0)
+                && counts(edge.kind)
+                && edge.confidence >= Confidence::Unique
+                && std::mem::replace(&mut last_user[edge.dst.index()], edge.src.0) != edge.src.0
+                && let Some(to) = snapshot.node(edge.dst).file().and_then(|file| position[file.index()])
             {
-                if last_user[edge.dst.index()].replace(node) != Some(node) {
-                    targets.extend(file_of[edge.dst.index()].filter(|&to| to != from));
-                }
+                used.extend((pairs[to] == 0).then_some(to));
+                pairs[to] += 1;
             }
         }
-        targets.sort_unstable();
-        weights.extend(targets.chunk_by(|a, b| a == b).map(|same| (from, same[0], same.len() as f64)));
+        weights.extend(used.drain(..).map(|to| (from, to, f64::from(std::mem::take(&mut pairs[to])))));
     }
     weights
 }
@@ -119,16 +114,20 @@ fn by_folder(files: &[File]) -> Vec<usize> {
     let mut numbers = FxHashMap::default();
     let number = |file: &File| {
         let next = numbers.len();
-        *numbers.entry(folder_of(file.path()).to_owned()).or_insert(next)
+        *numbers.entry(file.folder().map(|folder| folder.node().id())).or_insert(next)
     };
     files.iter().map(number).collect()
 }
 
 fn cluster(files: &[File]) -> Cluster {
-    let outermost = files.iter().flat_map(|file| file.symbols()).filter(|symbol| symbol.scoped() == symbol.name());
-    let mut symbols: Vec<_> = outermost.filter(|symbol| symbol.kind() != NodeKind::Constant).collect();
-    symbols.sort_by_key(|symbol| Reverse(symbol.popularity()));
-    symbols.truncate(KEY_SYMBOLS);
+    let mut symbols: Vec<Node> = Vec::new();
+    for symbol in files.iter().flat_map(|file| file.symbols()) {
+        let place = symbols.partition_point(|known| known.popularity() >= symbol.popularity());
+        if place < KEY_SYMBOLS && symbol.kind() != NodeKind::Constant && symbol.scoped() == symbol.name() {
+            symbols.insert(place, symbol);
+            symbols.truncate(KEY_SYMBOLS);
+        }
+    }
     let names: Vec<&str> = symbols.iter().map(|symbol| symbol.name()).collect();
     let parts = [main_folder(files), &names.join(", ")].map(str::to_owned);
     Cluster {
