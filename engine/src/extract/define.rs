@@ -191,6 +191,13 @@ impl Walker {
         outer
     }
 
+    /// Lets the type called `aliased` find the extensions that are written for an alias of it.
+    pub fn publish_alias(&mut self, alias: SymbolId, aliased: Name) {
+        let target = self.add(Expr::Symbol(alias));
+        let outer = self.enter_extension(target, crate::resolve::Part::ALIASES.join(aliased));
+        self.leave(outer);
+    }
+
     /// Adds a supertype to the class or extension that the walk is in. Add them in look-up order.
     pub fn base(&mut self, ty: ExprId, kind: BaseKind, at: Node) {
         if let Some(scope) = self.here.this {

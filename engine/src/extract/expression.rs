@@ -3,12 +3,14 @@
 use smallvec::SmallVec;
 
 use super::{Node, Walker};
-use crate::facts::{Expr, ExprId, List, Name, ScopeId, Space, SpecifierId, Use, UseKind};
+use crate::facts::{Bind, Expr, ExprId, List, Name, ScopeId, ScopeKind, Space, SpecifierId, Use, UseKind};
 
 /// A union of more alternatives than this keeps the first ones and is unknown for the rest.
 const MAX_ALTERNATIVES: usize = 16;
 /// How far into nested object literals an expected type is carried.
 const MAX_EXPECTATION_DEPTH: u32 = 3;
+/// The type of a container's items is read off the first so many that are put into it.
+const MAX_FILLINGS: usize = 8;
 
 impl Walker {
     pub fn add(&mut self, expr: Expr) -> ExprId {
@@ -224,9 +226,38 @@ impl Walker {
     /// An instance of a class of the library stubs, with the types of `held` as its type arguments.
     pub fn literal(&mut self, class: &str, held: &[ExprId]) -> ExprId {
         let class = self.builtin(class);
+        self.holding(class, held)
+    }
+
+    fn holding(&mut self, class: ExprId, held: &[ExprId]) -> ExprId {
         let types: Vec<ExprId> = held.iter().map(|&value| self.type_of(value)).collect();
         let ty = self.apply(class, &types);
         self.instance(ty)
+    }
+
+    /// Notes that `held` is put into a variable or a field of `scope`, which tells the type arguments of a
+    /// container that began as an empty [`Walker::literal`].
+    pub fn fill(&mut self, scope: ScopeId, name: Name, held: &[ExprId]) {
+        let mut earlier = self.bound_in(scope, name).take(MAX_FILLINGS);
+        let empty = earlier.find_map(|known| Some((self.empty_container(known.value, held.len())?, known)));
+        drop(earlier);
+        let Some((class, known)) = empty.filter(|(_, known)| !known.flags.contains(Bind::DECLARED)) else { return };
+        let filled = self.holding(class, held);
+        if self.scope_kind(scope) == ScopeKind::Local {
+            let old = self.lookup(name, known.space);
+            let both = self.union(&[old, filled]);
+            self.assign(name, both);
+        } else {
+            self.bind_in(scope, name, filled, known.space, known.flags);
+        }
+    }
+
+    /// The class of a literal that has so many type arguments, and knows nothing of them.
+    fn empty_container(&self, value: ExprId, arguments: usize) -> Option<ExprId> {
+        let Expr::Instance(ty) = self.get(value) else { return None };
+        let Expr::Apply { generic, args } = self.get(ty) else { return None };
+        let is_blank = |&ty: &ExprId| matches!(self.get(ty), Expr::TypeOf(ExprId::NOTHING | ExprId::UNKNOWN));
+        (args.len as usize == arguments && self.items(args).iter().all(is_blank)).then_some(generic)
     }
 
     pub fn union(&mut self, alternatives: &[ExprId]) -> ExprId {

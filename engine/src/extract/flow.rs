@@ -1,5 +1,12 @@
 //! Which assignments to a variable can reach a read of it, from the nesting of branches alone.
 
+use super::walker::Read;
+use super::{Outer, Walker};
+use crate::facts::{Bind, Binding, Expr, ExprId, ScopeKind};
+
+/// Of the assignments in an arm, the last so many may end the values from before its choice.
+const MAX_REJOINED: usize = 32;
+
 /// A stretch of code that runs as a whole or not at all: a function body or an arm of a branch.
 /// Regions are numbered as they open, so one holds those from itself up to its `last`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,5 +107,52 @@ impl Regions {
         } else {
             Reach::Sometimes
         }
+    }
+}
+
+impl Walker {
+    /// Leaves an arm, and returns its end for [`Walker::rejoin`].
+    pub fn end_arm(&mut self, outer: Outer) -> Moment {
+        let end = self.moment();
+        self.leave(outer);
+        end
+    }
+
+    /// After an `if` and its `else`, a variable that is assigned on each way through has lost its earlier values.
+    pub fn rejoin(&mut self, ends: [Moment; 2]) {
+        let mut open = ends.into_iter().filter(|end| !self.regions.get(end.region).exits);
+        let (Some(first), second) = (open.next(), open.next()) else { return };
+        let drafts = self.bindings[..first.bindings as usize].iter().rev().take(MAX_REJOINED);
+        let inside = drafts.take_while(|draft| draft.moment.region >= first.region);
+        let mut assigned: Vec<Binding> = inside
+            .filter(|draft| draft.moment.region == first.region)
+            .map(|draft| draft.binding)
+            .filter(|&binding| {
+                self.is_reassigned(binding, |region| region < ends[0].region)
+                    && second.is_none_or(|second| self.is_reassigned(binding, |region| region == second.region))
+            })
+            .collect();
+        assigned.dedup_by_key(|binding| binding.name);
+        for Binding { name, scope, space, .. } in assigned {
+            let values: Vec<ExprId> = std::iter::once(first)
+                .chain(second)
+                .map(|moment| {
+                    let expr = self.add(Expr::Name { scope, name, space });
+                    self.reads.push(Read { expr, moment });
+                    expr
+                })
+                .collect();
+            let either = self.union(&values);
+            self.assign(name, either);
+        }
+    }
+
+    /// Whether a local that only ever holds values is given one in such a region.
+    fn is_reassigned(&self, Binding { scope, name, .. }: Binding, is_meant: impl Fn(RegionId) -> bool) -> bool {
+        let indices = self.bound[&(scope, name)].iter().rev().take(MAX_REJOINED);
+        let mut drafts = indices.map(|&index| &self.bindings[index as usize]);
+        self.scope_kind(scope) == ScopeKind::Local
+            && drafts.clone().all(|draft| !draft.binding.flags.contains(Bind::DEFINITION))
+            && drafts.any(|draft| is_meant(draft.moment.region))
     }
 }

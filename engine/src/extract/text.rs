@@ -49,18 +49,28 @@ pub fn doc(text: &str) -> String {
     one_line(text.split_ascii_whitespace(), MAX_DOC_BYTES)
 }
 
-/// The comments that stand on lines of their own directly above a node, without their markers.
-pub fn doc_above(node: Node) -> String {
-    let mut comments = Vec::new();
-    let mut below = node;
-    while let Some(above) = before(below).filter(|above| above.is_comment() && above.end_line() + 1 >= below.line()) {
-        if !above.source().get(..above.range().start).is_some_and(is_at_line_start) {
-            break;
+impl<'t> Node<'t> {
+    /// The comments that stand on lines of their own directly above it, in order.
+    pub fn comments_above(self) -> Vec<Node<'t>> {
+        let mut comments = Vec::new();
+        let mut below = self;
+        while let Some(above) = before(below).filter(|above| above.is_comment() && above.end_line() + 1 >= below.line())
+        {
+            if !above.source().get(..above.range().start).is_some_and(is_at_line_start) {
+                break;
+            }
+            comments.push(above);
+            below = above;
         }
-        comments.push(above.text());
-        below = above;
+        comments.reverse();
+        comments
     }
-    let lines = comments.into_iter().rev().filter(|comment| !comment.starts_with("#!")).flat_map(str::lines);
+}
+
+/// The comments directly above a node, without their markers.
+pub fn doc_above(node: Node) -> String {
+    let comments = node.comments_above().into_iter().map(Node::text);
+    let lines = comments.filter(|comment| !comment.starts_with("#!")).flat_map(str::lines);
     one_line(lines.map(unmarked).flat_map(str::split_ascii_whitespace), MAX_DOC_BYTES)
 }
 
@@ -75,7 +85,10 @@ fn is_at_line_start(before: &str) -> bool {
 }
 
 fn unmarked(line: &str) -> &str {
-    line.trim().trim_end_matches("*/").trim_start_matches(['/', '*', '#', '-', '!', '='])
+    let line = line.trim();
+    let line = ["--[[", "=begin", "=end"].iter().find_map(|opening| line.strip_prefix(opening)).unwrap_or(line);
+    let line = line.strip_suffix("]]").filter(|rest| !rest.contains("[[")).unwrap_or(line);
+    line.trim_end_matches("*/").trim_start_matches(['/', '*', '#', '-', '!', '='])
 }
 
 /// Hashes the text of `first` to `last` without the name, so that a renamed or re-indented

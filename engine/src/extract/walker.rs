@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::flow::{Choice, Moment, RegionId, Regions};
-use super::text;
+use super::{Node, text};
 use crate::facts::{
     Anchor, Bind, Binding, Expr, ExprId, Facts, Name, Outline, Scope, ScopeId, ScopeKind, SignatureId, Space, SymbolId,
     Wildcard,
@@ -252,6 +252,12 @@ impl Walker {
         outer
     }
 
+    /// Enters a namespace by its whole path, wherever the walk is.
+    pub fn enter_namespace_at(&mut self, path: Name) -> Outer {
+        self.facts.namespaces.push(path);
+        self.enter_scope(ScopeKind::Namespace(path))
+    }
+
     /// The path of the namespace around the walk.
     pub fn namespace(&self) -> Name {
         let path = |scope| match self.scope_kind(scope) {
@@ -270,6 +276,16 @@ impl Walker {
     /// module, the type of an out-of-line method, the object that a function is assigned to.
     pub fn qualify(&mut self, owner: &str) {
         self.here.prefix = self.label(dotted(&self.labels[self.here.prefix], owner));
+    }
+
+    /// The owners that the names of the next definitions start with, dotted.
+    pub fn owners(&self) -> &str {
+        &self.labels[self.here.prefix]
+    }
+
+    /// Drops those owners, until the position is left.
+    pub fn unqualify(&mut self) {
+        self.here.prefix = 0;
     }
 
     pub(super) fn label(&mut self, label: String) -> usize {
@@ -382,6 +398,23 @@ impl Walker {
         }
         let place = Name::of(text);
         self.narrowings.iter().rfind(|narrowing| narrowing.place == place).map(|narrowing| narrowing.value)
+    }
+
+    /// What a variable of no known type holds. Being told from the others lets its uses show its class.
+    pub fn untyped(&mut self, variable: Name) -> ExprId {
+        let owner = self.symbol().map_or(Name::NONE, |symbol| self.facts.symbols[symbol.index()].anchor.tag);
+        self.add(Expr::Named { name: owner.join(variable), value: ExprId::UNKNOWN })
+    }
+
+    /// A value of the type that a call takes at `index`, for an argument that is read after its call.
+    pub fn expected_by(&mut self, call: ExprId, index: u32) -> ExprId {
+        if call == ExprId::UNKNOWN { call } else { self.add(Expr::Expected { call, index, result: ExprId::UNKNOWN }) }
+    }
+
+    /// The call that an operator makes of a method. The source names none, so a miss is no unresolved use.
+    pub fn call_operator(&mut self, method: ExprId, args: &[ExprId], at: Node) -> ExprId {
+        let callee = self.fallback(method, ExprId::NOTHING);
+        self.call(callee, args, at)
     }
 
     /// A name as an expression, with no edge and no narrowing.

@@ -26,7 +26,7 @@ pub use test_names::{has_unnamed_tests, test_name};
 
 use crate::extract::{Grammar, Node, Walker};
 use crate::facts::Name;
-use crate::resolve::{ProjectFile, Rules, Semantics, file_name};
+use crate::resolve::{ProjectFile, Rules, Semantics, file_name, folder_of};
 
 pub struct Language {
     /// As the `lang` column shows it.
@@ -39,8 +39,7 @@ pub struct Language {
     pub file_names: &'static [&'static str],
     /// Programs that a shebang may name, without a version.
     pub interpreters: &'static [&'static str],
-    /// Given a file's name alone.
-    pub is_project_file: fn(&str) -> bool,
+    pub is_project_file: fn(folder: &str, name: &str) -> bool,
     pub is_test_path: fn(&str) -> bool,
     pub grammar: &'static Grammar,
     /// Another language, if the text shows that it is written in one that shares the extension.
@@ -53,6 +52,13 @@ pub struct Language {
     /// after a `-- name --` line.
     pub library: &'static str,
     pub rules: fn(&[ProjectFile]) -> Box<dyn Rules>,
+}
+
+impl Language {
+    /// Whether its rules read the file.
+    fn claims_project_file(&self, path: &str) -> bool {
+        (self.is_project_file)(folder_of(path), file_name(path))
+    }
 }
 
 macro_rules! languages {
@@ -154,7 +160,7 @@ pub fn loaded_version() -> u64 {
 
 /// Whether some language's rules read the file.
 pub fn is_project_file(path: &str) -> bool {
-    Lang::find(|language| (language.is_project_file)(file_name(path))).is_some()
+    Lang::find(|language| language.claims_project_file(path)).is_some()
 }
 
 /// Whether any folder of a path has one of the names.

@@ -49,7 +49,7 @@ fn load(registry: &LanguageRegistry, folder: &Path, name: String) -> Option<Pack
         extensions: &[],
         file_names: &[],
         interpreters: &[],
-        is_project_file: |_| false,
+        is_project_file: |_, _| false,
         is_test_path: |path| is_under(path, &["test", "tests", "spec"]),
         grammar: Box::leak(Box::new(Grammar::loaded(grammar))),
         dialect: |_| None,

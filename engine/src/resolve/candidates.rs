@@ -1,8 +1,9 @@
 //! Picks among the meanings of a name, where a nearer one hides the others only if it fits the call.
 
-use super::calls::{Match, Site};
-use super::{Eval, Typed, Value, ValueId};
-use crate::facts::{FileId, List, Name, Space};
+use super::calls::Site;
+use super::overloads::Match;
+use super::{Eval, Fit, Typed, Value, ValueId};
+use crate::facts::{ExprId, FileId, List, Name, Space};
 
 impl<'w> Eval<'w> {
     pub(super) fn first_candidate(&mut self, file: FileId, options: List, args: Option<List>) -> Typed {
@@ -32,6 +33,29 @@ impl<'w> Eval<'w> {
             }
         }
         best.map_or(last, |(_, typed)| typed)
+    }
+
+    /// `first` if it is found and says what it is, and otherwise `second`, however little that says.
+    pub fn known_or(&mut self, file: FileId, first: ExprId, second: ExprId) -> Typed {
+        match self.eval(file, first) {
+            first if first.value.is_known() && !first.missed => first,
+            _ => self.eval(file, second),
+        }
+    }
+
+    /// A function, if one of its overloads takes the arguments: an operator may be the language's own instead.
+    pub fn fitting(&mut self, file: FileId, function: Typed, args: &[ExprId]) -> Option<Typed> {
+        let Value::Function(overloads) = self.get(function.value).clone() else { return None };
+        let args: Vec<ValueId> = args.iter().map(|&argument| self.value(file, argument)).collect();
+        let takes_them = overloads.iter().any(|callee| {
+            let parameters = self.parameters(callee);
+            parameters.len() == args.len()
+                && parameters.iter().zip(&args).all(|(parameter, &given)| {
+                    let wanted = self.parameter_value(callee, parameter);
+                    self.fit(given, wanted) > Fit::UNLIKELY
+                })
+        });
+        takes_them.then_some(function)
     }
 
     fn call_match(&mut self, callee: ValueId, site: Site<'w>) -> Match {

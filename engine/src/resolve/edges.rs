@@ -9,6 +9,9 @@ use super::guess::MAX_CANDIDATES;
 use super::{Def, Edge, Eval, Place, Typed, Unresolved, Value, ValueId};
 use crate::facts::{Expr, ExprId, FileId, Import, Importing, Name, SymbolId, Use, UseKind};
 
+/// How many uses after an argument its call is looked for.
+const MAX_USES_IN_ARGUMENTS: usize = 16;
+
 pub(super) fn confidence(inferred: bool) -> Confidence {
     if inferred { Confidence::Inferred } else { Confidence::Declared }
 }
@@ -24,9 +27,9 @@ impl<'w> Eval<'w> {
             self.out.import_targets.push(target);
         }
         self.inheritance();
-        for &used in &facts.uses {
+        for (index, &used) in facts.uses.iter().enumerate() {
             match used.kind {
-                UseKind::Reference => self.reference(used, used.expr),
+                UseKind::Reference => self.reference(used, &facts.uses[index + 1..]),
                 UseKind::Call => self.call(used),
             }
         }
@@ -114,8 +117,14 @@ impl<'w> Eval<'w> {
         targets.first().copied()
     }
 
-    fn reference(&mut self, used: Use, expr: ExprId) {
-        let typed = self.eval(self.file, expr);
+    fn reference(&mut self, used: Use, later: &[Use]) {
+        let expr = used.expr;
+        let mut typed = self.eval(self.file, expr);
+        if typed.via.len() > 1
+            && let Some(meant) = self.passed_function(typed.value, expr, later)
+        {
+            typed.via = [meant].into_iter().collect();
+        }
         let flags = self.dispatch(expr);
         for &def in &typed.via {
             self.edge_from(used, def, EdgeKind::References, confidence(typed.via_inferred), flags);
@@ -123,6 +132,20 @@ impl<'w> Eval<'w> {
         if typed.missed {
             self.unresolved(used, expr, None);
         }
+    }
+
+    /// The one overload of `function` that is meant, if `expr` is an argument of a call among the `later` uses.
+    fn passed_function(&mut self, function: ValueId, expr: ExprId, later: &[Use]) -> Option<Def> {
+        let Value::Function(overloads) = self.get(function).clone() else { return None };
+        let (call, index) = later.iter().take(MAX_USES_IN_ARGUMENTS).find_map(|used| {
+            let (Expr::Call { args, .. } | Expr::New { args, .. }) = self.expr(self.file, used.expr) else {
+                return None;
+            };
+            Some((used.expr, self.list(self.file, args).iter().position(|&argument| argument == expr)?))
+        })?;
+        let expected = self.expected(self.file, call, index, ExprId::UNKNOWN);
+        let wanted = self.callable(expected)?;
+        self.passed_overload(&overloads, &wanted)
     }
 
     fn call(&mut self, used: Use) {
@@ -140,6 +163,9 @@ impl<'w> Eval<'w> {
         }
         let mut called: Vec<Def> = Vec::new();
         for target in &targets {
+            if sure == Confidence::Unique && !target.callees.iter().any(|callee| self.accepts(callee, site)) {
+                return self.unresolved(used, callee_expr, Some(site));
+            }
             let made = target.made.and_then(|made| self.class_of(made));
             // A library's type has no symbol, yet an extension may give it a constructor.
             let makes_foreign = target.made.is_some() && made.is_none();
@@ -161,6 +187,9 @@ impl<'w> Eval<'w> {
 
     fn certainty(&mut self, callee: &Typed, expr: ExprId, targets: usize) -> Confidence {
         match self.expr(self.file, expr) {
+            Expr::Fallback { first: inner, .. } | Expr::Apply { generic: inner, .. } if targets == 1 => {
+                self.certainty(callee, inner, targets)
+            }
             // One build has one of these definitions, and which is not known.
             Expr::Name { .. } if targets > 2 && self.semantics(self.file).has_macros => Confidence::Name,
             // The object may well have a member of that name, which would win.
@@ -249,13 +278,17 @@ impl<'w> Eval<'w> {
             return;
         }
         self.out.unresolved.push(Unresolved { name, within: used.within, line: used.line, is_call: site.is_some() });
-        if let Expr::Member { object, .. } = named
-            && self.value(self.file, expr) == ValueId::UNKNOWN
-        {
-            let object = self.value(self.file, object);
-            let (candidates, confidence) = self.guess(object, name, site);
-            let kind = if site.is_some() { EdgeKind::Calls } else { EdgeKind::References };
-            candidates.into_iter().for_each(|def| self.edge_from(used, def, kind, confidence, EdgeFlags::empty()));
-        }
+        let Expr::Member { object, space, .. } = named else { return };
+        let (candidates, confidence) = match self.value(self.file, expr) {
+            ValueId::UNKNOWN => self.guess(object, name, site),
+            ValueId::OPAQUE if self.semantics(self.file).extends_library_types => {
+                let object = self.value(self.file, object);
+                let found = self.library_extension(object, name, space);
+                (found.map_or(Vec::new(), |found| found.via.to_vec()), Confidence::Unique)
+            }
+            _ => return,
+        };
+        let kind = if site.is_some() { EdgeKind::Calls } else { EdgeKind::References };
+        candidates.into_iter().for_each(|def| self.edge_from(used, def, kind, confidence, EdgeFlags::empty()));
     }
 }

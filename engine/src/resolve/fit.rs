@@ -1,7 +1,7 @@
 //! How well a value fits a type: for choosing overloads and for narrowing.
 
-use super::{Eval, Value, ValueId};
-use crate::facts::Name;
+use super::{Callee, Env, Eval, Part, Value, ValueId};
+use crate::facts::{Expr, Name};
 
 /// Higher is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,12 +74,55 @@ impl Eval<'_> {
     fn fit_callable(&mut self, value: ValueId, wanted: ValueId) -> Fit {
         match (self.callable(value), self.callable(wanted)) {
             (Some(given), Some(wanted)) if self.parameters(&given).len() == self.parameters(&wanted).len() => {
-                Fit::EXACT
+                let differs =
+                    self.semantics(given.file).weighs_lambda_results && self.differs_in_result(&given, &wanted);
+                Fit(Fit::EXACT.0 - u8::from(differs))
             }
             (Some(_), Some(_)) => Fit::CONVERTS,
             _ if matches!(self.get(wanted), Value::Foreign(..)) => Fit::MAYBE,
             _ => Fit::UNLIKELY,
         }
+    }
+
+    /// Whether just one of a lambda and the type that is wanted of it gives a value.
+    fn differs_in_result(&mut self, given: &Callee, wanted: &Callee) -> bool {
+        let is_void = |value| matches!(value, ValueId::NOTHING | ValueId::EXTERNAL);
+        let signature = self.signature(given.file, given.signature);
+        // A result that rests on the parameters would rest on the choice that is being made.
+        let is_independent = signature.parameters.is_empty()
+            || matches!(self.expr(given.file, signature.returns), Expr::Nothing | Expr::Instance(_));
+        if !is_independent {
+            return false;
+        }
+        let result = self.returned_by(given).value;
+        (is_void(result) || result.is_known()) && is_void(result) != is_void(self.returned_by(wanted).value)
+    }
+
+    /// Whether an instance has the type arguments that an extension of its class asks for.
+    pub fn has_arguments_for(&mut self, instance: ValueId, extension: &Part) -> bool {
+        let target = self.this(extension.file, extension.scope);
+        let pairs: Vec<_> =
+            self.arguments(instance).iter().copied().zip(self.arguments(target).iter().copied()).collect();
+        // A type parameter, `Self` or an interface may stand for whatever is wanted.
+        pairs.into_iter().all(|(given, wanted)| {
+            matches!(self.get(given), Value::Variable(..) | Value::This(_))
+                || self.is_interface(given)
+                || self.fit(given, wanted) != Fit::NO
+        })
+    }
+
+    /// An instance of a generic subclass, with the type arguments that it has as the instance `ancestor`.
+    fn downcast(&mut self, ancestor: ValueId, instance: ValueId) -> ValueId {
+        let Value::Instance(class, written) = self.get(instance).clone() else { return instance };
+        let parameters = self.generics_of(class);
+        if self.arguments(ancestor).is_empty() || !(written.is_empty() || written == parameters) {
+            return instance;
+        }
+        let (generic, mut env) = (self.intern(Value::Instance(class, parameters)), Env::new());
+        if let Some((seen, _)) = self.upcast(generic, ancestor) {
+            self.unify(seen, ancestor, &mut env);
+        }
+        if env.is_empty() { instance } else { self.substitute(generic, &env) }
     }
 
     fn fit_class(&mut self, value: ValueId, wanted: ValueId) -> Fit {
@@ -105,13 +148,14 @@ impl Eval<'_> {
             inner.is_known()
                 && eval.alternatives(outer).into_iter().any(|one| one.is_known() && eval.upcast(inner, one).is_some())
         };
-        let narrowed = self.map(value, |eval, one| match (is_within(eval, one, to), passed) {
-            (true, true) | (false, false) => one,
-            (true, false) => ValueId::NOTHING,
-            (false, true) => {
-                eval.map(to, |eval, option| if is_within(eval, option, one) { option } else { ValueId::NOTHING })
-            }
-        });
+        let narrowed =
+            self.map(value, |eval, one| match (is_within(eval, one, to), passed) {
+                (true, true) | (false, false) => one,
+                (true, false) => ValueId::NOTHING,
+                (false, true) => eval.map(to, |eval, option| {
+                    if is_within(eval, option, one) { eval.downcast(one, option) } else { ValueId::NOTHING }
+                }),
+            });
         match narrowed {
             ValueId::NOTHING if !passed => value,
             ValueId::NOTHING if to.is_known() && self.class_of(value).is_some() => {

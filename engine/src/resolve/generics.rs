@@ -255,14 +255,34 @@ impl Eval<'_> {
 
     /// A function, or a class, given where a callable is wanted.
     fn unify_results(&mut self, pattern: ValueId, actual: ValueId, env: &mut Env, depth: u32) {
-        let Some(wanted) = self.callable(pattern) else { return };
-        let wanted = self.returned_by(&wanted).value;
-        if self.is_open(wanted) {
+        let wanted = self.callable(pattern).or_else(|| {
+            let constructor = self.find_member(pattern, Name::CONSTRUCT, Space::ANY)?;
+            self.callable(constructor.value)
+        });
+        let Some(wanted) = wanted else { return };
+        let result = self.returned_by(&wanted).value;
+        if self.is_open(result) {
             let given = match self.callable(actual) {
-                Some(given) => self.returned_by(&given).value,
+                Some(given) => self.result_as(&given, &wanted, env, depth),
                 None => self.instance(actual),
             };
-            self.unify_within(wanted, given, env, depth);
+            self.unify_within(result, given, env, depth);
         }
+    }
+
+    /// What a function gives when it is called as `wanted` would be, as in `items.map(Box::new)`.
+    fn result_as(&mut self, function: &Callee, wanted: &Callee, env: &Env, depth: u32) -> ValueId {
+        let mut own = Env::new();
+        if self.signature(function.file, function.signature).generics.len > 0 {
+            for (taken, passed) in self.parameters(function).iter().zip(self.parameters(wanted)) {
+                let (taken, passed) = (self.parameter_value(function, taken), self.parameter_value(wanted, passed));
+                let passed = self.substitute(passed, env);
+                if !self.is_open(passed) {
+                    self.unify_within(taken, passed, &mut own, depth);
+                }
+            }
+        }
+        let result = self.returned_by(function).value;
+        self.substitute(result, &own)
     }
 }

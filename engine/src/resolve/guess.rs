@@ -5,11 +5,15 @@ use std::rc::Rc;
 use kenning_index_format::Confidence;
 
 use super::calls::Site;
-use super::{Callee, Def, Env, Eval, Value, ValueId};
-use crate::facts::{Expr, FileId, Key, Name, ScopeId, Space};
+use super::{Callee, Def, Env, Eval, Typed, Value, ValueId, Values};
+use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space, run};
 
 /// A name with more candidates than this gets no edge.
 pub(super) const MAX_CANDIDATES: usize = 5;
+/// A member name with more files than this is not sought in extensions of unrelated types.
+const MAX_EXTENDING_FILES: usize = 16;
+/// So many of the members that are used of an object go into a guess at its class.
+const MAX_MEMBERS_USED: usize = 16;
 
 /// The members that share a name.
 #[derive(Default)]
@@ -17,7 +21,13 @@ pub(super) struct Namesakes {
     members: Vec<Namesake>,
     /// A standard library has one too.
     is_common: bool,
+    /// The project has one, though `members` leaves out a crowd.
+    is_of_project: bool,
 }
+
+/// The names that a file takes from each of its expressions, sorted.
+#[derive(Default)]
+struct MembersUsed(Option<Vec<(ExprId, Name)>>);
 
 struct Namesake {
     file: FileId,
@@ -25,38 +35,139 @@ struct Namesake {
     /// None for a field.
     def: Option<Def>,
     function: Option<Callee>,
+    /// Only its own class and file may use it.
+    is_private: bool,
 }
 
 impl<'w> Eval<'w> {
     /// What `object.name` could be: called at `site`, or else merely read.
-    pub(super) fn guess(&mut self, object: ValueId, name: Name, site: Option<Site<'w>>) -> (Vec<Def>, Confidence) {
-        let namesakes = self.namesakes(name);
-        let (mut defs, mut has_field) = (Vec::new(), false);
-        for member in &namesakes.members {
-            let takes_arguments = match (&member.function, site) {
-                (Some(function), Some(site)) => self.accepts(function, site),
-                _ => true,
-            };
-            if takes_arguments && self.could_have(object, member) {
-                has_field |= member.def.is_none();
-                defs.extend(member.def.filter(|def| !defs.contains(def)));
+    pub(super) fn guess(&mut self, written: ExprId, name: Name, site: Option<Site<'w>>) -> (Vec<Def>, Confidence) {
+        let (object, namesakes) = (self.value(self.file, written), self.namesakes(name));
+        if object == ValueId::UNKNOWN
+            && self.semantics(self.file).is_duck_typed
+            && let Some(def) = self.by_use(written, name)
+        {
+            return (vec![def], Confidence::Unique);
+        }
+        let instance = if let Value::Type(instance) = *self.get(object) { instance } else { object };
+        let is_this = matches!(self.get(instance), Value::This(_));
+        let mut members: Vec<&Namesake> = namesakes.members.iter().collect();
+        members.retain(|member| {
+            let takes_arguments = member.function.as_ref().zip(site).is_none_or(|(one, site)| self.accepts(one, site));
+            takes_arguments && (is_this || !member.is_private) && self.could_have(instance, member)
+        });
+        let mut is_doubtful = namesakes.is_common || matches!(self.get(object), Value::Super(_));
+        if is_this {
+            let mut heirs = members.clone();
+            heirs.retain(|member| self.is_of_subclass(member, instance));
+            if !heirs.is_empty() && self.semantics(self.file).declares_mixins {
+                (members, is_doubtful) = (heirs, false);
+            } else if self.semantics(self.file).declares_mixins && !self.is_interface(instance) {
+                is_doubtful |= members.iter().any(|member| {
+                    let owner = self.this(member.file, member.scope);
+                    !self.is_interface(owner)
+                });
             }
         }
+        let mut defs = Vec::new();
+        for member in members {
+            is_doubtful |= member.def.is_none();
+            defs.extend(member.def.filter(|def| !defs.contains(def)));
+        }
         match defs.len() {
-            1 if !has_field && !namesakes.is_common && !matches!(self.get(object), Value::Super(_)) => {
-                (defs, Confidence::Unique)
-            }
+            1 if !is_doubtful => (defs, Confidence::Unique),
             ..=MAX_CANDIDATES if site.is_some() => (defs, Confidence::Name),
             _ => (Vec::new(), Confidence::Name),
         }
     }
 
-    /// An instance of a known class can only turn out to be of a subclass. `this` may be mixed into anything.
-    fn could_have(&mut self, object: ValueId, member: &Namesake) -> bool {
-        let instance = if let Value::Type(instance) = *self.get(object) { instance } else { object };
-        if !matches!(self.get(instance), Value::Instance(..)) || self.lineage(instance).contains(&ValueId::UNKNOWN) {
-            return true;
+    /// The member `name`, if the classes that have all that this file uses of the object agree on it.
+    fn by_use(&mut self, object: ExprId, name: Name) -> Option<Def> {
+        let mut used: Vec<(Name, Rc<Namesakes>)> = Vec::new();
+        for other in self.members_used(object) {
+            used.push((other, self.namesakes(other)));
         }
+        used.retain(|(other, namesakes)| *other == name || (namesakes.is_of_project && !namesakes.is_common));
+        let telling =
+            used.iter().map(|(_, namesakes)| namesakes).filter(|one| !one.is_common && !one.members.is_empty());
+        let rarest = telling.min_by_key(|namesakes| namesakes.members.len()).filter(|_| used.len() > 1)?;
+        let mut defs = Vec::new();
+        for member in &rarest.members {
+            let owner = self.this(member.file, member.scope);
+            let has = |eval: &mut Self, name| eval.find_member(owner, name, Space::FUNCTION);
+            if used.iter().all(|&(other, _)| has(self, other).is_some()) {
+                defs.extend(has(self, name)?.via);
+            }
+        }
+        defs.dedup();
+        if let [only] = defs[..] { Some(only) } else { None }
+    }
+
+    fn members_used(&mut self, object: ExprId) -> Vec<Name> {
+        let own = self.own;
+        let table = self.scratch::<MembersUsed>().0.get_or_insert_with(|| {
+            let member = |expr: &Expr| match *expr {
+                Expr::Member { object, name, .. } if object > ExprId::EXTERNAL => Some((object, name)),
+                _ => None,
+            };
+            let mut table: Vec<_> = own.exprs.iter().filter_map(member).collect();
+            table.sort_unstable();
+            table.dedup();
+            table
+        });
+        run(table, |(other, _)| other.cmp(&object)).iter().take(MAX_MEMBERS_USED).map(|&(_, name)| name).collect()
+    }
+
+    /// The libraries' hierarchies are not known, so a member that extends just one of their types is taken
+    /// to be meant: a view modifier after `padding()`, a helper of `UIView` on a `UILabel`.
+    pub fn library_extension(&mut self, object: ValueId, name: Name, space: Space) -> Option<Typed> {
+        if !self.is_of_library(object) || self.find_member(object, name, space).is_some() {
+            return None;
+        }
+        let family = self.family(self.file);
+        let files = self.publishers(family, Key::member(family, name));
+        if files.len() > MAX_EXTENDING_FILES || files.iter().any(|&other| self.is_library(other)) {
+            return None;
+        }
+        let mut extended = Values::new();
+        for other in files {
+            for binding in
+                self.bindings_named(other, name).iter().filter(|binding| !binding.flags.contains(Bind::STATIC_ONLY))
+            {
+                if matches!(self.scope(other, binding.scope).kind, ScopeKind::Extension { .. }) {
+                    let this = self.this(other, binding.scope);
+                    let may_be_it =
+                        matches!(self.get(this), Value::Foreign(..)) || (!object.is_known() && self.is_outside(this));
+                    if may_be_it && !extended.contains(&this) {
+                        extended.push(this);
+                    }
+                }
+            }
+        }
+        let [only] = extended[..] else { return None };
+        self.find_member(only, name, space).map(|found| found.inferred_if(true))
+    }
+
+    /// Whether a value may be of, or descend from, a library's type that has no stub.
+    fn is_of_library(&mut self, value: ValueId) -> bool {
+        match *self.get(value) {
+            Value::Opaque | Value::External(_) => true,
+            Value::Type(instance) => self.is_of_library(instance),
+            Value::Instance(..) | Value::This(_) | Value::Foreign(..) => {
+                self.lineage(value).iter().any(|&ancestor| matches!(self.get(ancestor), Value::Foreign(..)))
+            }
+            _ => false,
+        }
+    }
+
+    /// An instance of a known class can only turn out to be of a subclass. `this` may be mixed into anything.
+    fn could_have(&mut self, instance: ValueId, member: &Namesake) -> bool {
+        !matches!(self.get(instance), Value::Instance(..))
+            || self.lineage(instance).contains(&ValueId::UNKNOWN)
+            || self.is_of_subclass(member, instance)
+    }
+
+    fn is_of_subclass(&mut self, member: &Namesake, instance: ValueId) -> bool {
         let owner = self.this(member.file, member.scope);
         self.upcast(owner, instance).is_some()
     }
@@ -79,10 +190,11 @@ impl<'w> Eval<'w> {
         let family = self.family(self.file);
         let mut files = self.publishers(family, Key::member(family, name));
         let mut namesakes =
-            Namesakes { is_common: files.iter().any(|&file| self.is_library(file)), members: Vec::new() };
+            Namesakes { is_common: files.iter().any(|&file| self.is_library(file)), ..Namesakes::default() };
         // Production code does not call into tests.
         let sees_tests = self.is_test(self.file);
         files.retain(|&file| !self.is_library(file) && (sees_tests || !self.is_test(file)));
+        namesakes.is_of_project = !files.is_empty();
         if files.len() <= MAX_CANDIDATES {
             files.into_iter().for_each(|file| self.add_namesakes(file, name, &mut namesakes.members));
         }
@@ -110,6 +222,7 @@ impl<'w> Eval<'w> {
                 scope: binding.scope,
                 def: symbol.map(|symbol| Def { file, symbol }),
                 function,
+                is_private: file != self.file && binding.flags.contains(Bind::UNEXPORTED),
             });
         }
     }

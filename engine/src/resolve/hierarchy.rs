@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::{Def, Env, Eval, Linearization, Value, ValueId, Values};
-use crate::facts::{BaseKind, FileId, Key, Name, ScopeId, ScopeKind};
+use crate::facts::{BaseKind, Expr, FileId, Key, Name, ScopeId, ScopeKind};
 
 /// The name of an extension whose target is a type parameter.
 pub const ANY_TYPE: Name = Name::fixed("<any type>");
@@ -17,6 +17,11 @@ pub struct Part {
     pub scope: ScopeId,
     /// From the extension's type parameters to the class's.
     pub env: Env,
+}
+
+impl Part {
+    /// Joined to a type's name, the name of an empty extension whose target is an alias of that type.
+    pub const ALIASES: Name = Name::fixed("<aliases>");
 }
 
 impl Eval<'_> {
@@ -76,12 +81,36 @@ impl Eval<'_> {
         let home = class.map_or(self.file, |class| class.file);
         if self.semantics(home).has_extensions {
             let names = [class.and_then(|class| self.shared_name(class)), self.type_name(head)];
-            for name in names.into_iter().flatten() {
+            let aliases = class.map(|class| self.alias_names(class)).unwrap_or_default();
+            for name in names.into_iter().flatten().chain(aliases) {
                 self.add_parts(head, home, name, &mut parts);
             }
             self.parts.insert(head, parts.into());
         }
         self.parts[&head].clone()
+    }
+
+    /// The other names under which one of the project's classes may be extended.
+    fn alias_names(&mut self, class: Def) -> Vec<Name> {
+        let mut names = Vec::new();
+        if self.is_library(class.file) {
+            return names;
+        }
+        let (family, own) = (self.family(class.file), self.symbol(class).anchor.tag);
+        let topic = Part::ALIASES.join(own);
+        for file in self.publishers(family, Key::extension(family, topic)) {
+            for &scope in self.scopes_adding_to(file, topic) {
+                if let ScopeKind::Extension { target, .. } = self.scope(file, scope).kind
+                    && let Expr::Symbol(symbol) = self.expr(file, target)
+                {
+                    names.push(self.symbol(Def { file, symbol }).anchor.tag);
+                }
+            }
+        }
+        names.retain(|&name| name != own);
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     fn add_parts(&mut self, head: ValueId, home: FileId, name: Name, parts: &mut Vec<Part>) {

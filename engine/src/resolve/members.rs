@@ -189,8 +189,10 @@ impl Eval<'_> {
         Some(Typed { via: nearest, ..self.overloaded(found)? })
     }
 
-    fn applies(&mut self, extension: &Part, instance: ValueId, search: Search) -> bool {
-        self.rules(extension.file).applies(self, extension, instance, search.wanted.name)
+    /// A type's own body always does.
+    fn applies(&mut self, part: &Part, instance: ValueId, search: Search) -> bool {
+        !matches!(self.scope(part.file, part.scope).kind, ScopeKind::Extension { .. })
+            || self.rules(part.file).applies(self, part, instance, search.wanted.name)
     }
 
     /// False if `object` has the ancestor only through extensions that do not apply to it.
@@ -223,7 +225,7 @@ impl Eval<'_> {
             let Some(member) = self.bound(part.file, part.scope, wanted) else { continue };
             let (kind, env) = (self.scope(part.file, part.scope).kind, self.env_of(object));
             let (is_extension, seen) = (matches!(kind, ScopeKind::Extension { .. }), self.substitute(ancestor, &env));
-            if is_extension && !self.applies(part, seen, search) {
+            if !self.applies(part, seen, search) {
                 continue;
             }
             let value = if is_extension && is_bare { member.value } else { self.substitute(member.value, &part.env) };
@@ -244,7 +246,7 @@ impl Eval<'_> {
         Some(self.received(member, &env, search))
     }
 
-    pub(super) fn is_interface(&mut self, instance: ValueId) -> bool {
+    pub fn is_interface(&mut self, instance: ValueId) -> bool {
         self.class_of(instance).is_some_and(|class| self.symbol(class).kind == NodeKind::Interface)
     }
 

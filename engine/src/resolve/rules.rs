@@ -35,6 +35,16 @@ pub struct Semantics {
     pub has_extensions: bool,
     /// A preprocessor lets sound files have what the grammar takes for syntax errors.
     pub has_macros: bool,
+    /// Only interfaces are mixed in, so `this` in a class is of that class or of a subclass.
+    pub declares_mixins: bool,
+    /// Code seldom states types, so an unknown object is guessed from all the members that are used of it.
+    pub is_duck_typed: bool,
+    /// What a library gives may have a member from the project's extension of one of its types.
+    pub extends_library_types: bool,
+    /// A class's overload that takes the arguments beats any that it inherits.
+    pub nearer_overloads_hide: bool,
+    /// Overloads may differ only in whether the lambda that they take gives a value.
+    pub weighs_lambda_results: bool,
     pub inherits_constructors: bool,
     pub linearization: Linearization,
     pub overloading: Overloading,
@@ -52,6 +62,11 @@ impl Semantics {
         is_dynamic: false,
         has_extensions: false,
         has_macros: false,
+        declares_mixins: false,
+        is_duck_typed: false,
+        extends_library_types: false,
+        nearer_overloads_hide: false,
+        weighs_lambda_results: false,
         inherits_constructors: false,
         linearization: Linearization::DepthFirst,
         overloading: Overloading::Inherited,
@@ -133,7 +148,7 @@ pub trait Rules: Send + Sync {
         true
     }
 
-    /// Whether a part of a type, with its supertypes, gives `name` to this instance: an extension may be
+    /// Whether an extension, with its supertypes, gives `name` to this instance: it may be
     /// for other type arguments, or be out of scope in [`Eval::file`].
     fn applies(&self, _eval: &mut Eval, _part: &Part, _instance: ValueId, _name: Name) -> bool {
         true

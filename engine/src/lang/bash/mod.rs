@@ -22,7 +22,7 @@ pub static BASH: Language = Language {
     extensions: &["sh", "bash", "bats", "ksh"],
     file_names: &[".bashrc", ".bash_profile", ".bash_aliases", ".bash_logout", ".profile", "PKGBUILD", "APKBUILD"],
     interpreters: &["bash", "sh", "dash", "ash", "ksh", "bats"],
-    is_project_file: |_| false,
+    is_project_file: |_, _| false,
     is_test_path,
     grammar: &GRAMMAR,
     dialect: |_| None,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::paths::UNKNOWN_PART;
 use super::{EXPORTED, LIBRARY, LOADER, PROGRAMS, SOURCES};
 use crate::facts::{FileId, Key, Name, Space};
-use crate::resolve::{Eval, Global, Rules, Typed, Value, ValueId, file_name, folder_of, join_path, shared_folders};
+use crate::resolve::{Eval, Global, Rules, Typed, Value, ValueId, file_name, folders_above, join_path, shared_folders};
 
 /// No search reads more files than this.
 const MAX_FILES: usize = 128;
@@ -100,9 +100,7 @@ impl Rules for Bash {
         if tail.starts_with('/') && tail == specifier {
             return ValueId::EXTERNAL;
         }
-        let mut above =
-            std::iter::successors(Some(folder_of(here)), |folder| (!folder.is_empty()).then(|| folder_of(folder)));
-        let found = above
+        let found = folders_above(here)
             .find_map(|folder| eval.file_at(&join_path(folder, tail)?).filter(|&file| file != from))
             .or_else(|| {
                 let end = format!("/{}", tail.trim_start_matches("../").trim_start_matches("./"));

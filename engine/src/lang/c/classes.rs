@@ -2,11 +2,14 @@
 
 use kenning_index_format::NodeKind;
 
-use super::TYPE;
 use super::types::{Declarator, bare, last_word, segments, specialization_name};
 use super::walk::{Walk, Written};
+use super::{FIELDS, TYPE};
 use crate::extract::{Definition, Node};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, ScopeId, Space, SymbolId};
+
+/// A struct with more fields than this is hardly ever taken apart by position.
+const MAX_UNPACKED: usize = 6;
 
 impl<'t> Walk<'_, 't> {
     /// `struct name`, with or without a body.
@@ -31,6 +34,9 @@ impl<'t> Walk<'_, 't> {
         let start = if written.start == written.node { enclosing_declaration(written.node) } else { written.start };
         let definition = Definition::new(NodeKind::Class, bare(last), written.node);
         let symbol = self.w.define(Definition { start, flags: self.visibility(), ..definition });
+        if written.node.field("name").is_none() {
+            self.w.shown(symbol).signature.extend([" ", last.text()]);
+        }
         let class = self.w.add(Expr::Symbol(symbol));
         if bare(last) == last {
             self.publish(last.text(), class, Space::TYPE, Bind::empty());
@@ -63,7 +69,14 @@ impl<'t> Walk<'_, 't> {
         bases.into_iter().for_each(|(base, at)| self.w.base(base, BaseKind::Inherits, last_word(at)));
         let Some(body) = node.field("body") else { return };
         if !node.is("enum_specifier") {
-            return self.declarations(body);
+            let around = std::mem::take(&mut self.fields);
+            self.declarations(body);
+            let fields = std::mem::replace(&mut self.fields, around);
+            if self.is_cpp && node.is("struct_specifier") && (2..=MAX_UNPACKED).contains(&fields.len()) {
+                let tuple = self.w.tuple(&fields);
+                self.w.bind(FIELDS, tuple, Space::VALUE, Bind::DECLARED);
+            }
+            return;
         }
         let is_scoped = node.has("class") || node.has("struct");
         let scopes = [self.is_cpp.then(|| self.w.scope()), (!is_scoped).then_some(home)];

@@ -5,7 +5,7 @@ use kenning_index_format::{NodeFlags, NodeKind};
 use super::functions::is_split_macro;
 use super::types::{Declarator, last_word, segments, spelled};
 use super::walk::{Walk, Written};
-use super::{EXTERN, TYPE, TYPE_OR_VALUE, USING, operator};
+use super::{EXTERN, FIELDS, TYPE, TYPE_OR_VALUE, USING, operator};
 use crate::extract::{Definition, Node};
 use crate::facts::{Bind, Expr, ExprId, Name, ScopeKind, Space, SymbolId};
 
@@ -38,6 +38,8 @@ impl<'t> Walk<'_, 't> {
             "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => {
                 if node.field("body").is_some() {
                     self.class(written, node.field("name"));
+                } else if let Some(name) = node.field("name") {
+                    self.declare_extern(name);
                 }
             }
             "template_declaration" => {
@@ -84,14 +86,18 @@ impl<'t> Walk<'_, 't> {
         self.w.leave(outer);
     }
 
+    pub fn use_namespace(&mut self, source: ExprId) {
+        if self.w.scope() == self.global {
+            self.w.bind(USING, source, Space::TYPE, Bind::DEFINITION);
+        }
+        self.w.wildcard(source, Bind::UNEXPORTED, Vec::new());
+    }
+
     fn using(&mut self, node: Node<'t>) {
         let Some(name) = node.last() else { return };
         if node.has("namespace") || node.has("enum") {
             let source = self.path(name, Space::TYPE);
-            if self.w.scope() == self.global {
-                self.w.bind(USING, source, Space::TYPE, Bind::DEFINITION);
-            }
-            return self.w.wildcard(source, Bind::UNEXPORTED, Vec::new());
+            return self.use_namespace(source);
         }
         let mut value = self.path(name, TYPE_OR_VALUE);
         let word = spelled(last_word(name));
@@ -218,15 +224,22 @@ impl<'t> Walk<'_, 't> {
             return self.w.bind(Name::of(name.text()), value, Space::VALUE, Bind::DECLARED);
         }
         for (index, item) in name.children().enumerate() {
-            let field = ["first", "second"].get(index).map(|field| self.w.member(value, Name::of(field), Space::VALUE));
-            self.w.bind(Name::of(item.text()), field.unwrap_or(ExprId::UNKNOWN), Space::VALUE, Bind::empty());
+            let field = self.field_at(value, index as u32);
+            self.w.bind(Name::of(item.text()), field, Space::VALUE, Bind::empty());
         }
+    }
+
+    /// A field of a struct, a pair or a tuple, by its position.
+    pub fn field_at(&mut self, whole: ExprId, index: u32) -> ExprId {
+        let tuple = self.w.member(whole, FIELDS, Space::VALUE);
+        self.w.add(Expr::Item { tuple, index, otherwise: ExprId::UNKNOWN })
     }
 
     fn field(&mut self, variable: Variable<'t>) {
         let ty = self.variable_type(variable);
         let value = self.initialize(variable, ty);
         if value != ExprId::EXTERNAL || self.is_cpp {
+            self.fields.push(value);
             self.w.bind(Name::of(variable.name.text()), value, Space::VALUE, Bind::DECLARED);
         }
     }

@@ -4,6 +4,7 @@
 use kenning_index_format::{NodeFlags, NodeKind};
 use smallvec::SmallVec;
 
+use super::systems::is_other_system_macro;
 use super::tokens::{Keyword, Kind, Token, Tokens, is_capitals, keyword};
 use super::walk::Walk;
 use super::{MACRO, TYPE_OR_VALUE, VALUE};
@@ -15,24 +16,6 @@ const MAX_SHOWN_BODY_BYTES: usize = 80;
 
 const MAX_MACRO_LOCALS: usize = 64;
 
-/// Where definitions for several systems compete, the one for Linux is called and the rest are referred to.
-const OTHER_SYSTEMS: &[&str] = &[
-    "_WIN32",
-    "WIN32",
-    "_WIN64",
-    "_MSC_VER",
-    "__MINGW32__",
-    "__CYGWIN__",
-    "__APPLE__",
-    "__FreeBSD__",
-    "__NetBSD__",
-    "__OpenBSD__",
-    "__sun",
-    "_AIX",
-    "__HAIKU__",
-    "__EMSCRIPTEN__",
-];
-
 pub struct Directives<'t> {
     /// Those that the walk has not passed yet, last first.
     pending: Vec<Node<'t>>,
@@ -43,7 +26,7 @@ pub struct Directives<'t> {
 struct Branch {
     /// It, or one around it, is more than an include guard.
     is_conditional: bool,
-    /// It, or one around it, is for one of the [`OTHER_SYSTEMS`].
+    /// It, or one around it, is for a system other than Linux.
     is_for_other_system: bool,
     /// The same for its `#else`.
     is_else_for_other_system: bool,
@@ -66,7 +49,7 @@ impl<'t> Directives<'t> {
 
     fn open(&mut self, keyword: &str, condition: Tokens) {
         let mut tested = condition.clone().filter(|token| token.is_word() && token.text != "defined").peekable();
-        let is_of_systems = tested.peek().is_some() && tested.all(|token| OTHER_SYSTEMS.contains(&token.text));
+        let is_of_systems = tested.peek().is_some() && tested.all(|token| is_other_system_macro(token.text));
         let is_negated = keyword == "ifndef" || condition.clone().any(|token| token.is(b'!'));
         let branch = Branch {
             is_for_other_system: self.is_for_other_system() || (is_of_systems && !is_negated),
@@ -191,6 +174,8 @@ impl<'t> Walk<'_, 't> {
                 let paths = [Name::path([name.text]), Name::NONE].map(|path| self.w.add(Expr::Namespace(path)));
                 let either = self.w.intersection(&paths);
                 self.publish(name.text, either, Space::TYPE, Bind::empty());
+                // The code in it also sees what is put into the namespace in plain words.
+                self.use_namespace(paths[0]);
             }
         }
     }

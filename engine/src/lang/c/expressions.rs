@@ -7,7 +7,7 @@ use super::types::last_word;
 use super::walk::Walk;
 use super::{TYPE, TYPE_OR_VALUE, VALUE, operator};
 use crate::extract::Node;
-use crate::facts::{Expr, ExprId, Name, Space};
+use crate::facts::{Bind, Expr, ExprId, Name, ScopeKind, Space};
 
 const CASTS: &[&str] = &["static_cast", "dynamic_cast", "reinterpret_cast", "const_cast"];
 /// They pass their arguments on to a constructor of their first template argument.
@@ -152,13 +152,22 @@ impl<'t> Walk<'_, 't> {
         node.children().map(|child| self.expression(child)).collect()
     }
 
-    /// Arithmetic gives what its first operand is, and so do the operators that classes overload, by custom.
+    /// Arithmetic gives what its first operand is, and so by custom does an operator that is no member.
     fn operation(&mut self, node: Node<'t>) -> ExprId {
-        let first = self.operands(node).first().copied().unwrap_or(ExprId::UNKNOWN);
-        match node.field("operator").map_or("", Node::kind) {
-            "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||" | "!" | "and" | "or" | "not" => self.primitive("bool"),
-            _ => self.w.add(Expr::Inferred(first)),
-        }
+        let operands = self.operands(node);
+        let Some((&first, rest)) = operands.split_first() else { return ExprId::UNKNOWN };
+        let method = match node.field("operator").map_or("", Node::kind) {
+            "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||" | "!" | "and" | "or" | "not" => {
+                return self.primitive("bool");
+            }
+            "+" => "operator+",
+            "-" => "operator-",
+            "*" => "operator*",
+            "/" => "operator/",
+            _ => return self.w.add(Expr::Inferred(first)),
+        };
+        let (result, same) = (self.w.invoke(first, method, rest), self.w.add(Expr::Inferred(first)));
+        self.w.operator(operator::ARITHMETIC, &[same, result])
     }
 
     fn construct(&mut self, ty: Option<Node<'t>>, arguments: Option<Node<'t>>, is_call: bool) -> ExprId {
@@ -225,6 +234,9 @@ impl<'t> Walk<'_, 't> {
         if !is_named {
             return if self.is_cpp { self.w.result_of(callee, &arguments) } else { ExprId::EXTERNAL };
         }
+        if let (Some(index), &[whole]) = (tuple_index(function), &arguments[..]) {
+            return self.field_at(whole, index);
+        }
         let first_type = match self.w.get(callee) {
             Expr::Apply { args, .. } => self.w.items(args).first().copied(),
             _ => None,
@@ -240,12 +252,21 @@ impl<'t> Walk<'_, 't> {
         let callee = if function.is("identifier") && !arguments.is_empty() {
             let name = self.w.add(Expr::Builtin(Name::of(word.text())));
             let beside = self.w.operator(operator::ARGUMENT_DEPENDENT, &[&[name], &arguments[..]].concat());
-            self.w.fallback(callee, beside)
+            // After `using std::swap;`, the library's is meant only where the arguments have none of their own.
+            let is_default = self.w.visible(Name::of(word.text())).is_some_and(|known| {
+                known.flags.contains(Bind::OVERLOAD) && self.w.scope_kind(known.scope) == ScopeKind::Local
+            });
+            if is_default { self.w.fallback(beside, callee) } else { self.w.fallback(callee, beside) }
         } else {
             callee
         };
         self.w.call(callee, &arguments, word)
     }
+}
+
+/// The number in `std::get<1>`.
+fn tuple_index(function: Node) -> Option<u32> {
+    function.text().strip_prefix("std::get<")?.strip_suffix('>')?.parse().ok()
 }
 
 /// `(name)(...)` calls the function even where a macro has its name.

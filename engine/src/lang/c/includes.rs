@@ -1,7 +1,7 @@
 //! Finds the file that an `#include` names, with no build to ask, and what a file sees through its includes.
 
 use std::cmp::Reverse;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,6 +11,8 @@ use crate::resolve::{Eval, Value, ValueId, file_name, folder_of, join_path, shar
 /// A file's includes are followed breadth first through at most this many files, which bounds both the
 /// time and what the result rests on.
 const MAX_FOLLOWED: usize = 64;
+/// Ranking so many files is quicker than looking the result up.
+const FEW_NAMESAKES: usize = 2;
 
 /// The name of the value that a header of the system is.
 const SYSTEM: Name = Name::fixed("<system header>");
@@ -43,14 +45,52 @@ pub fn is_searched(folder: &str, path: &str) -> bool {
     holds(above_include_folder(folder).unwrap_or(folder), path)
 }
 
-/// `specifier` starts with its quote or bracket. Several files that are equally likely give an opaque value.
-pub fn find(eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
-    let (here, written) = (eval.path(from), specifier.get(1..).unwrap_or_default().replace('\\', "/"));
-    let named = eval.files_named(file_name(&written));
-    let beside =
-        (!named.is_empty() && specifier.starts_with('"')).then(|| join_path(folder_of(here), &written)).flatten();
+/// What an `#include` names.
+#[derive(Clone, Copy)]
+enum Included {
+    File(FileId),
+    /// Several files are equally likely.
+    Unclear,
+    System,
+    Outside,
+}
+
+/// What the includes with many namesakes came to. Every file that reaches a header asks for its includes again.
+#[derive(Default)]
+pub struct Finder(RwLock<FxHashMap<(FileId, Name), Included>>);
+
+impl Finder {
+    /// `specifier` starts with its quote or bracket.
+    pub fn find(&self, eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
+        let written = specifier.get(1..).unwrap_or_default().replace('\\', "/");
+        let named = eval.files_named(file_name(&written));
+        let choose = || choose(eval, from, &written, specifier.starts_with('"'), named);
+        let included =
+            if named.len() > FEW_NAMESAKES { self.remembered((from, Name::of(specifier)), choose) } else { choose() };
+        match included {
+            Included::File(file) => eval.module(file),
+            Included::Unclear => ValueId::OPAQUE,
+            Included::System => eval.intern(Value::External(SYSTEM)),
+            Included::Outside => ValueId::EXTERNAL,
+        }
+    }
+
+    fn remembered(&self, key: (FileId, Name), choose: impl FnOnce() -> Included) -> Included {
+        let known = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
+        known.unwrap_or_else(|| {
+            let included = choose();
+            self.0.write().unwrap_or_else(PoisonError::into_inner).insert(key, included);
+            included
+        })
+    }
+}
+
+/// Which of the files with the right name is meant. It goes by paths alone.
+fn choose(eval: &Eval, from: FileId, written: &str, is_quoted: bool, named: &[FileId]) -> Included {
+    let here = eval.path(from);
+    let beside = (!named.is_empty() && is_quoted).then(|| join_path(folder_of(here), written)).flatten();
     if let Some(&file) = named.iter().find(|&&file| file != from && Some(eval.path(file)) == beside.as_deref()) {
-        return eval.module(file);
+        return Included::File(file);
     }
     let wanted = written.trim_start_matches(['.', '/']);
     let is_system = SYSTEM_HEADERS.contains(wanted) || wanted.starts_with("sys/") || !wanted.contains('.');
@@ -69,10 +109,10 @@ pub fn find(eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
     let best = named.iter().filter_map(|&file| rank(file)).max();
     let mut likeliest = named.iter().copied().filter(|&file| best.is_some() && rank(file) == best);
     match (likeliest.next(), likeliest.next()) {
-        (Some(file), None) => eval.module(file),
-        (Some(_), Some(_)) => ValueId::OPAQUE,
-        _ if is_system => eval.intern(Value::External(SYSTEM)),
-        _ => ValueId::EXTERNAL,
+        (Some(file), None) => Included::File(file),
+        (Some(_), Some(_)) => Included::Unclear,
+        _ if is_system => Included::System,
+        _ => Included::Outside,
     }
 }
 

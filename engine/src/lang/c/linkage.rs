@@ -10,6 +10,7 @@ use super::includes::{
     first_included, included_beside, included_directly, is_header, is_hosted, is_in_include_folder, is_searched,
     may_see_more,
 };
+use super::systems::{System, system_of};
 use super::{EXTERN, LINKED, stem};
 use crate::facts::{Bind, FileId, Key, Name, ScopeKind, Space};
 use crate::resolve::{Callee, Eval, Global, Typed, Value, ValueId, folder_of, shared_folders};
@@ -92,7 +93,8 @@ impl Search<'_, '_> {
     /// A replacement for part of the C library that only some systems need is taken to be left out.
     fn offer(&mut self, file: FileId) -> Option<Offer> {
         let (typed, flags) = self.eval.offered(file, self.global)?;
-        (!self.is_contested || !flags.contains(Bind::CONDITIONAL)).then_some(Offer { file, typed, flags })
+        let is_left_out = self.is_contested && (flags.contains(Bind::CONDITIONAL) || self.is_placed_apart(file));
+        (!is_left_out).then_some(Offer { file, typed, flags })
     }
 
     fn nearness(&self, file: FileId) -> usize {
@@ -190,7 +192,20 @@ impl Search<'_, '_> {
 
     fn is_for_other_system(&mut self, file: FileId) -> bool {
         let marks = self.eval.bindings_named(file, LINKED.join(self.global.name));
-        marks.iter().all(|mark| mark.flags.contains(Bind::CONDITIONAL))
+        self.is_placed_apart(file) || marks.iter().all(|mark| mark.flags.contains(Bind::CONDITIONAL))
+    }
+
+    /// Whether a file's path says that it is for a system which `home` is not for.
+    fn is_placed_apart(&self, file: FileId) -> bool {
+        let system = system_of(self.eval.path(file));
+        matches!(system, System::Other(_)) && system != system_of(self.eval.path(self.global.home))
+    }
+
+    /// The versions for the systems that were passed over. With no value, they are referred to and not called.
+    fn other_versions(&mut self, chosen: &[Offer]) -> Vec<Typed> {
+        let mut files: Vec<FileId> = self.linked.iter().copied().take(MAX_WEIGHED).collect();
+        files.retain(|&file| chosen.iter().all(|offer| offer.file != file) && self.is_placed_apart(file));
+        files.into_iter().filter_map(|file| Some(Typed { value: ValueId::OPAQUE, ..self.offer(file)?.typed })).collect()
     }
 
     /// Nothing in sight has the name. C keeps no prototypes, so there that is the usual case.
@@ -204,8 +219,12 @@ impl Search<'_, '_> {
             true => self.global.path == Name::NONE,
             false => self.is_declared_extern(),
         });
-        let all: Vec<Typed> = offers.into_iter().map(|offer| offer.typed).collect();
-        (!all.is_empty()).then(|| self.eval.either(all).inferred_if(is_doubtful))
+        if offers.is_empty() {
+            return None;
+        }
+        let others = self.other_versions(&offers);
+        let all = offers.into_iter().map(|offer| offer.typed).chain(others).collect();
+        Some(self.eval.either(all).inferred_if(is_doubtful))
     }
 
     /// Without this, any name that a macro declares would be taken for some file's global variable.
@@ -213,15 +232,16 @@ impl Search<'_, '_> {
         self.publishers(EXTERN).into_iter().any(|file| file == self.global.home || is_header(self.eval.path(file)))
     }
 
-    /// A type that a header only names, and that the source file beside the header defines.
+    /// A type that a header only names, and that the source file beside the header defines, or one alone.
     fn opaque_type(&mut self) -> Option<Typed> {
         if self.is_contested || !self.global.space.contains(Space::TYPE) || self.textual.len() > MAX_ALTERNATIVES {
             return None;
         }
         self.global.space = Space::TYPE;
-        let (_, offer) = self.textual.clone().into_iter().find_map(|file| {
+        let is_sole = self.textual.len() == 1 && self.publishers(EXTERN).contains(&self.global.home);
+        let offer = self.textual.clone().into_iter().find_map(|file| {
             let offer = self.offer(file).filter(|offer| !offer.typed.via.is_empty())?;
-            Some((self.seen_header_of(file)?, offer))
+            (is_sole || self.seen_header_of(file).is_some()).then_some(offer)
         })?;
         Some(offer.typed.inferred_if(true))
     }
@@ -241,6 +261,8 @@ impl Search<'_, '_> {
         let mut offers: Vec<Offer> = files.into_iter().filter_map(|file| self.offer(file)).collect();
         if self.is_contested {
             offers.retain(|offer| !self.eval.is_test(offer.file) || self.eval.is_test(home));
+            // One that shares no header with the caller is a shim to preload, or another program's.
+            offers.retain(|offer| self.shares_header(offer.file));
         }
         if offers.len() > 1 {
             let ranks: Vec<_> = offers.iter().map(|offer| self.rank(offer.file)).collect();
@@ -251,15 +273,21 @@ impl Search<'_, '_> {
         if offers.len() > MAX_ALTERNATIVES { Vec::new() } else { offers }
     }
 
+    fn shares_header(&mut self, file: FileId) -> bool {
+        let included = included_directly(self.eval, file);
+        first_included(self.eval, self.global.home, &included).is_some()
+    }
+
     fn rank(&mut self, file: FileId) -> impl Ord + use<> {
         let home = self.global.home;
         let is_usable = (self.eval.is_test(home) || !self.eval.is_test(file)) && !self.is_for_other_system(file);
         let header = self.seen_header_of(file);
         let is_beside =
             header.is_some_and(|header| folder_of(self.eval.path(header)) == folder_of(self.eval.path(file)));
-        let included = included_directly(self.eval, file);
-        let shares_header = first_included(self.eval, home, &included).is_some();
-        (is_usable, is_beside, shares_header, self.nearness(file), header.is_some())
+        let shares_header = self.shares_header(file);
+        let (system, own) = (system_of(self.eval.path(file)), system_of(self.eval.path(home)));
+        let is_ported = matches!(own, System::Other(_)) && system == own;
+        (is_usable, is_ported, is_beside, shares_header, self.nearness(file), header.is_some(), system == System::Linux)
     }
 
     /// The overloads in sight, with the definitions of those that are prototypes.

@@ -11,6 +11,7 @@ mod linkage;
 mod prepare;
 mod rules;
 mod statements;
+mod systems;
 mod tokens;
 mod types;
 mod walk;
@@ -29,7 +30,7 @@ const PLAIN_C: Language = Language {
     extensions: &["c"],
     file_names: &[],
     interpreters: &[],
-    is_project_file: |_| false,
+    is_project_file: |_, _| false,
     is_test_path,
     grammar: &C_GRAMMAR,
     dialect: |_| None,
@@ -42,7 +43,7 @@ const PLAIN_C: Language = Language {
         ..Semantics::STATIC
     },
     library: "",
-    rules: |_| Box::new(rules::C),
+    rules: |_| Box::new(rules::C::default()),
 };
 
 pub static C: Language = PLAIN_C;
@@ -78,7 +79,9 @@ const TYPE_OR_VALUE: Space = TYPE.union(VALUE);
 /// Joined to a name, bound beside each definition that the linker sees. The rest need an `#include`.
 /// It is conditional if the definition is for another system.
 const LINKED: Name = Name::fixed("<linked>");
-/// Joined to a name, bound where a variable is declared `extern`.
+/// The member of a struct that holds its fields as a tuple, for structured bindings.
+const FIELDS: Name = Name::fixed("<fields>");
+/// Joined to a name, bound where a variable is declared `extern`, or a class without its body.
 const EXTERN: Name = Name::fixed("<extern>");
 /// Bound to the namespace of a `using namespace` at the top of a file, for the files that include it.
 const USING: Name = Name::fixed("<using>");
@@ -96,6 +99,8 @@ mod operator {
     pub const CONSTRUCTORS: u8 = 4;
     /// Operands: a class template with its arguments, and the specialization for them if there is one.
     pub const SPECIALIZED: u8 = 5;
+    /// Operands: the first operand, and what the operator gives if it is a member of that.
+    pub const ARITHMETIC: u8 = 6;
 }
 
 fn stem(path: &str) -> &str {

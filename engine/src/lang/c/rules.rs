@@ -23,7 +23,10 @@ const INTEGERS: &str = "int,char,bool,short,long,long long,unsigned,unsigned cha
 
 static INTEGER_NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| INTEGERS.split(',').map(Name::of).collect());
 
-pub struct C;
+#[derive(Default)]
+pub struct C {
+    includes: includes::Finder,
+}
 
 /// What the conversions go by.
 #[derive(Clone, Copy, PartialEq)]
@@ -134,7 +137,7 @@ fn used_by_headers(eval: &mut Eval, file: FileId) -> ValueId {
 
 impl Rules for C {
     fn find_module(&self, eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
-        includes::find(eval, from, specifier)
+        self.includes.find(eval, from, specifier)
     }
 
     fn choose_global(&self, eval: &mut Eval, global: Global, files: Vec<FileId>) -> Option<Typed> {
@@ -200,6 +203,10 @@ impl Rules for C {
             (operator::SPECIALIZED, _, &[specialized]) => {
                 Some(eval.eval(file, specialized)).filter(|it| !it.via.is_empty()).unwrap_or(operand)
             }
+            (operator::ARITHMETIC, Category::Class, &[result]) => Some(eval.eval(file, result))
+                .filter(|it| category(eval, it.value) == Category::Class)
+                .unwrap_or(operand),
+            (operator::ARITHMETIC, ..) => operand,
             (operator::CONSTRUCTORS, ..) => constructors(eval, operand.value, rest.len()),
             (operator::ITEM, Category::Pointer(item), _) => operand.derive(item),
             (operator::ITEM, _, &[otherwise]) => eval.eval(file, otherwise),

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::LINKED;
 use super::directives::Directives;
 use crate::extract::{Node, Walker};
-use crate::facts::{Bind, ExprId, Name, ScopeId, ScopeKind, Space};
+use crate::facts::{Bind, Binding, ExprId, Name, ScopeId, ScopeKind, Space};
 use crate::lang::Lang;
 
 pub struct Walk<'w, 't> {
@@ -28,6 +28,10 @@ pub struct Walk<'w, 't> {
     pub extensions: FxHashMap<(ScopeId, &'t str), ScopeId>,
     /// Words of which macros may paste names together.
     pub pasted: FxHashSet<&'t str>,
+    /// The values of the fields so far of the class that the walk is in.
+    pub fields: Vec<ExprId>,
+    /// The overloads for other systems. They are bound last, since of two with the same parameters the first is called.
+    pub ported: Vec<Binding>,
     /// Definitions that a missing brace has put inside a function.
     pub strays: Vec<Node<'t>>,
 }
@@ -72,6 +76,8 @@ pub fn file(w: &mut Walker, root: Node) {
         namespace_names: FxHashSet::default(),
         extensions: FxHashMap::default(),
         pasted: FxHashSet::default(),
+        fields: Vec::new(),
+        ported: Vec::new(),
         strays: Vec::new(),
     };
     if walk.is_cpp {
@@ -79,6 +85,7 @@ pub fn file(w: &mut Walker, root: Node) {
     }
     walk.declarations(root);
     walk.directives_before(usize::MAX);
+    std::mem::take(&mut walk.ported).into_iter().for_each(|binding| walk.bind(binding));
     walk.flag_pasted();
     w.leave(outer);
 }
@@ -99,7 +106,16 @@ impl Walk<'_, '_> {
 
     pub fn publish_in(&mut self, scope: ScopeId, name: &str, value: ExprId, space: Space, mut flags: Bind) {
         flags.set(Bind::CONDITIONAL, self.directives.is_conditional());
-        self.w.bind_in(scope, Name::of(name), value, space, flags | Bind::DEFINITION);
+        let binding = Binding { scope, name: Name::of(name), value, space, flags: flags | Bind::DEFINITION };
+        if flags.contains(Bind::OVERLOAD) && self.directives.is_for_other_system() {
+            self.ported.push(binding);
+        } else {
+            self.bind(binding);
+        }
+    }
+
+    fn bind(&mut self, Binding { scope, name, value, space, flags }: Binding) {
+        self.w.bind_in(scope, name, value, space, flags);
     }
 
     /// Whether the linker sees what a declaration in the current scope defines.

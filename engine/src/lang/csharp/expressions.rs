@@ -45,11 +45,14 @@ pub fn expression_as(w: &mut Walker, node: Node, expected: ExprId) -> ExprId {
         "binary_expression" => binary(w, node, expected),
         "conditional_access_expression" => conditional_access(w, node),
         "element_access_expression" | "element_binding_expression" => index(w, node),
-        "parenthesized_expression"
-        | "postfix_unary_expression"
-        | "prefix_unary_expression"
-        | "ref_expression"
-        | "checked_expression" => optional_as(w, operands(node).next(), expected),
+        "prefix_unary_expression" => {
+            let operand = optional_as(w, operands(node).next(), expected);
+            let result = node.parts().next().map_or(ExprId::UNKNOWN, |symbol| user_defined(w, symbol, &[operand]));
+            w.fallback(result, operand)
+        }
+        "parenthesized_expression" | "postfix_unary_expression" | "ref_expression" | "checked_expression" => {
+            optional_as(w, operands(node).next(), expected)
+        }
         "await_expression" => {
             let task = optional(w, operands(node).next());
             awaited(w, task)
@@ -255,7 +258,7 @@ pub fn arguments_call(
     }
     let call = make(w, &args);
     for (index, later) in waiting {
-        let expected = w.add(Expr::Expected { call, index, result: ExprId::UNKNOWN });
+        let expected = w.expected_by(call, index);
         expression_as(w, later, expected);
     }
     call
@@ -340,6 +343,9 @@ fn assignment(w: &mut Walker, node: Node) -> ExprId {
         left => {
             let target = optional(w, left);
             let value = optional_as(w, node.field("right"), target);
+            if let Some(symbol) = node.field("operator").filter(|symbol| !symbol.is("=")) {
+                user_defined(w, symbol, &[target, value]);
+            }
             w.fallback(target, value)
         }
     }
@@ -355,10 +361,26 @@ fn binary(w: &mut Walker, node: Node, expected: ExprId) -> ExprId {
         return w.fallback(left, right);
     }
     let right = optional(w, node.field("right"));
+    let result = node.field("operator").map_or(ExprId::UNKNOWN, |symbol| user_defined(w, symbol, &[left, right]));
     match symbol {
         "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||" => w.literal("Boolean", &[]),
-        _ => w.operator(operator::ARITHMETIC, &[left, right]),
+        _ => {
+            let built_in = w.operator(operator::ARITHMETIC, &[left, right]);
+            w.fallback(result, built_in)
+        }
     }
+}
+
+/// The call of an operator that the type of one of its operands declares.
+fn user_defined(w: &mut Walker, at: Node, operands: &[ExprId]) -> ExprId {
+    let symbol = match at.kind() {
+        "&&" | "||" | "??=" | "^" => return ExprId::UNKNOWN,
+        comparison @ ("==" | "!=" | "<=" | ">=") => comparison,
+        other => other.trim_end_matches('='),
+    };
+    let name = w.builtin(&["operator", symbol].concat());
+    let callee = w.operator(operator::USER_DEFINED, &[&[name], operands].concat());
+    w.call(callee, operands, at)
 }
 
 fn switch(w: &mut Walker, node: Node, expected: ExprId) -> ExprId {

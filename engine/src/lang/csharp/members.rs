@@ -137,6 +137,7 @@ pub fn function(w: &mut Walker, node: Node, receiver: Option<Receiver>) {
         "conversion_operator_declaration" if node.has("implicit") => {
             w.bind(CONVERSION, function, Space::FUNCTION, overload)
         }
+        "operator_declaration" => w.bind(name_of(&name), function, Space::FUNCTION, overload | Bind::FINAL),
         "method_declaration" if is_extension => extension_method(w, node, name_of(&name), function),
         "method_declaration" => bind_member(w, node, name_of(&name), function, Space::FUNCTION),
         _ => {}
@@ -187,6 +188,9 @@ fn bind_member(w: &mut Walker, node: Node, name: Name, value: ExprId, space: Spa
     flags.set(Bind::FINAL, !is_open && !may_implement && !in_interface);
     // A static member is also found through an instance, which is how `Color.Red` works beside a property `Color`.
     flags.set(Bind::INSTANCE_ONLY, !is("static") && space == Space::FUNCTION);
+    // The other parts of a partial type see what is private, too.
+    let is_whole = matches!(w.scope_kind(w.scope()), ScopeKind::Class { shared: Name::NONE, .. });
+    flags.set(Bind::UNEXPORTED, is_whole && is("private") && !is("protected"));
     // An explicit implementation overrides, but no name finds it.
     w.bind(name, value, if is_explicit { Space::empty() } else { space }, flags);
 }

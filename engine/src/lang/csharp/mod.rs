@@ -23,13 +23,19 @@ pub static CSHARP: Language = Language {
     extensions: &["cs", "csx"],
     file_names: &[],
     interpreters: &["dotnet", "dotnet-script"],
-    is_project_file: |name| name.ends_with(".csproj") || name == projects::SHARED_PROPERTIES,
+    is_project_file: |_, name| name.ends_with(".csproj") || name == projects::SHARED_PROPERTIES,
     is_test_path,
     grammar: &GRAMMAR,
     dialect: |_| None,
     prepare: directives::blank,
     extract: declarations::unit,
-    semantics: Semantics { has_extensions: true, root_class: Name::fixed("Object"), ..Semantics::STATIC },
+    semantics: Semantics {
+        has_extensions: true,
+        nearer_overloads_hide: true,
+        weighs_lambda_results: true,
+        root_class: Name::fixed("Object"),
+        ..Semantics::STATIC
+    },
     library: include_str!("library.stub"),
     rules: |project_files| Box::new(rules::CSharp::new(project_files)),
 };
@@ -54,6 +60,8 @@ mod operator {
     pub const ARITHMETIC: u8 = 2;
     /// Operands: an attribute's name with its suffix, and as it is written.
     pub const ATTRIBUTE: u8 = 3;
+    /// Operands: the name of an operator's method, and the operator's own.
+    pub const USER_DEFINED: u8 = 4;
 }
 
 /// Test projects are called `Shop.Tests` or `Shop.UnitTests`, or lie under `test`.

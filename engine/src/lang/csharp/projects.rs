@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::facts::Name;
-use crate::resolve::{ProjectFile, file_name, folder_of, join_path};
+use crate::resolve::{ProjectFile, file_name, folder_of, folders_above, join_path};
 
 /// Applies to every project under its folder.
 pub const SHARED_PROPERTIES: &str = "Directory.Build.props";
@@ -22,7 +22,7 @@ pub struct Projects(FxHashMap<String, Folder>);
 impl Projects {
     pub fn new(project_files: &[ProjectFile]) -> Self {
         let mut folders: FxHashMap<String, Folder> = FxHashMap::default();
-        for file in project_files.iter().filter(|file| (super::CSHARP.is_project_file)(file_name(&file.path))) {
+        for file in project_files.iter().filter(|file| super::CSHARP.claims_project_file(&file.path)) {
             let here = folder_of(&file.path);
             let folder = folders.entry(here.to_owned()).or_default();
             folder.is_project |= file_name(&file.path) != SHARED_PROPERTIES;
@@ -36,9 +36,7 @@ impl Projects {
 
     /// The folders above a path that have MSBuild files, nearest first.
     fn above<'p>(&self, path: &'p str) -> impl Iterator<Item = (&'p str, &Folder)> {
-        let folders =
-            std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)));
-        folders.filter_map(|folder| Some((folder, self.0.get(folder)?)))
+        folders_above(path).filter_map(|folder| Some((folder, self.0.get(folder)?)))
     }
 
     /// The folder of the project that compiles a file.

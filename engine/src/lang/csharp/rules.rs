@@ -2,7 +2,7 @@
 
 use super::projects::Projects;
 use super::{CONVERSION, GLOBAL_USINGS, VALUE_TYPE, item_name, operator};
-use crate::facts::{ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space};
+use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space};
 use crate::lang::usage::named_definitions;
 use crate::resolve::{Def, Eval, Fit, ProjectFile, Rules, Typed, Value, ValueId, Values};
 
@@ -133,6 +133,21 @@ fn converts(eval: &mut Eval, from: ValueId, to: ValueId) -> bool {
     })
 }
 
+fn user_defined(eval: &mut Eval, file: FileId, operands: &[ExprId]) -> Option<Typed> {
+    let (&name, operands) = operands.split_first()?;
+    let Expr::Builtin(name) = eval.expr(file, name) else { return None };
+    // Few projects declare any, which spares working out the operands.
+    let declared = eval.remembered(file, name, |eval| {
+        let family = eval.family(file);
+        if eval.publishers(family, Key::member(family, name)).is_empty() { ValueId::NOTHING } else { ValueId::UNKNOWN }
+    });
+    operands.iter().filter(|_| declared != ValueId::NOTHING).find_map(|&operand| {
+        let operand = eval.eval(file, operand);
+        let found = eval.find_member(operand.value, name, Space::FUNCTION)?;
+        eval.fitting(file, found, operands).map(|found| found.inferred_if(operand.inferred))
+    })
+}
+
 impl Rules for CSharp {
     /// The one module that a file has stands for its project's `global using`s.
     fn find_module(&self, eval: &mut Eval, from: FileId, _: &str) -> ValueId {
@@ -217,6 +232,9 @@ impl Rules for CSharp {
     }
 
     fn operator(&self, eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Typed {
+        if code == operator::USER_DEFINED {
+            return user_defined(eval, file, operands).unwrap_or(Typed::of(ValueId::NOTHING));
+        }
         let Some(first) = operands.first().map(|&first| eval.eval(file, first)) else {
             return Typed::of(ValueId::UNKNOWN);
         };

@@ -75,6 +75,11 @@ pub fn named_type(w: &mut Walker, node: Node, suffix: &str) -> ExprId {
         _ => type_name(&[text, suffix].concat(), arguments.len()),
     };
     let generic = match owner {
+        // The stubs have no namespaces of their own.
+        Some(owner) if node.text().starts_with("System.") => {
+            let options = [w.member(owner, name, Space::TYPE), w.add(Expr::Builtin(name))];
+            w.candidates(&options, None)
+        }
         Some(owner) => w.member(owner, name, Space::TYPE),
         None => w.lookup(name, Space::TYPE),
     };

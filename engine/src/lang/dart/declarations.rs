@@ -6,7 +6,7 @@ use super::expressions::{arguments, optional_as};
 use super::functions::{parameters, publish_constructor, signature_in, written_function_type};
 use super::statements::{statement, within};
 use super::types::{declared, last_name, named_type, ty, type_parameters};
-use super::{EXTENSIONS, OWN};
+use super::{ADDED, EXTENSIONS, OWN};
 use crate::extract::{Definition, Node, Walker};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, ScopeId, ScopeKind, Space, SymbolId};
 use crate::resolve::ANY_TYPE;
@@ -193,6 +193,9 @@ pub fn extension(w: &mut Walker, node: Node) {
     let own = w.scope();
     let _ = w.enter_extension(target, if w.is_local(Name::of(shown)) { ANY_TYPE } else { Name::of(shown) });
     let this = w.this();
+    w.bind(EXTENSIONS, mark, Space::ANY, Bind::DECLARED);
+    let added = w.add(Expr::Object(w.scope()));
+    w.bind_in(own, ADDED, added, Space::ANY, Bind::DECLARED);
     let is_static = |member: Node| member.last().is_some_and(super::functions::is_static);
     let members = node.field("body").into_iter().flat_map(Node::children);
     members.clone().for_each(|member| note_own(w, around, member, if is_static(member) { statics } else { this }));

@@ -186,7 +186,13 @@ fn place<'t>(w: &mut Walker, node: Node<'t>, expected: ExprId) -> Option<(ExprId
 fn index(w: &mut Walker, node: Node) -> ExprId {
     let object = object_of(w, node, ExprId::UNKNOWN);
     let key = optional(w, node.field("index").or(node.first()));
-    w.invoke(object, "operator[]", &[key])
+    let method = w.member(object, Name::of("operator[]"), Space::ANY);
+    if !node.is("assignable_expression") {
+        return w.call_operator(method, &[key], node);
+    }
+    let setter = w.member(object, Name::of("operator[]="), Space::ANY);
+    w.call_operator(setter, &[key, ExprId::UNKNOWN], node);
+    w.result_of(method, &[key])
 }
 
 fn call(w: &mut Walker, node: Node, expected: ExprId) -> ExprId {
@@ -227,7 +233,7 @@ pub fn arguments(w: &mut Walker, list: Option<Node>, make: impl FnOnce(&mut Walk
     }
     let call = make(w, &args);
     for (index, later) in waiting {
-        let expected = w.add(Expr::Expected { call, index, result: ExprId::UNKNOWN });
+        let expected = w.expected_by(call, index);
         expression_as(w, later, expected);
     }
     call
@@ -264,7 +270,8 @@ fn arithmetic(w: &mut Walker, node: Node) -> ExprId {
     let mut value = optional(w, parts.next());
     while let (Some(symbol), operand) = (parts.next(), parts.next()) {
         let right = optional(w, operand);
-        let result = w.invoke(value, &format!("operator{}", symbol.text()), &[right]);
+        let method = w.member(value, Name::of(&format!("operator{}", symbol.text())), Space::ANY);
+        let result = w.call_operator(method, &[right], symbol);
         value = w.fallback(result, value);
     }
     value

@@ -1,6 +1,6 @@
 //! Dart's `import`, `export`, `part` and `part of`.
 
-use super::{PART_OF, PARTS};
+use super::{PART_OF, PARTS, PREFIXES};
 use crate::extract::{ImportRow, Node, Walker};
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -51,7 +51,9 @@ fn enter_prefix(w: &mut Walker, prefix: Name) -> crate::extract::Outer {
     }
     let outer = w.enter_object();
     let object = w.add(Expr::Object(w.scope()));
-    w.bind_in(file, prefix, object, Space::ANY, Bind::DEFINITION | Bind::UNEXPORTED);
+    for name in [prefix, PREFIXES] {
+        w.bind_in(file, name, object, Space::ANY, Bind::DEFINITION | Bind::UNEXPORTED);
+    }
     outer
 }
 

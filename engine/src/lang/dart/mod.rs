@@ -22,7 +22,7 @@ pub static DART: Language = Language {
     extensions: &["dart"],
     file_names: &[],
     interpreters: &["dart"],
-    is_project_file: |name| name == rules::PUBSPEC,
+    is_project_file: |_, name| name == rules::PUBSPEC,
     is_test_path: |path| {
         path.ends_with("_test.dart") || (is_under(path, &["test", "integration_test"]) && !is_under(path, &["lib"]))
     },
@@ -34,6 +34,7 @@ pub static DART: Language = Language {
         // A library's names come between a class's own and those that it inherits, so the walk spells out the order.
         members_in_scope: false,
         has_extensions: true,
+        extends_library_types: true,
         overloading: Overloading::None,
         root_class: Name::fixed("Object"),
         ..Semantics::STATIC
@@ -50,7 +51,11 @@ const NAMED_CONSTRUCTOR: Name = Name::fixed("<named constructor>");
 const PARTS: Name = Name::fixed("<parts>");
 /// Bound in a part to its library, or to something unknown if it gives only the library's name.
 const PART_OF: Name = Name::fixed("<part of>");
-/// Bound in a file to the name of each extension that it defines.
+/// Bound in a file to each of its import prefixes.
+const PREFIXES: Name = Name::fixed("<prefixes>");
+/// Bound in a named extension's own class to the members that it adds.
+const ADDED: Name = Name::fixed("<added>");
+/// Bound in an extension to its name, and in a file to the name of each one that it defines.
 const EXTENSIONS: Name = Name::fixed("<extensions>");
 
 /// The name of a record's positional field.

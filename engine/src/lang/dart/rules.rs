@@ -2,10 +2,11 @@
 
 use kenning_index_format::{Confidence, EdgeKind};
 
-use super::{EXTENSIONS, NAMED_CONSTRUCTOR, PART_OF, PARTS};
+use super::{ADDED, EXTENSIONS, NAMED_CONSTRUCTOR, PART_OF, PARTS, PREFIXES};
 use crate::facts::{Expr, FileId, Name, ScopeId, Space, UseKind};
 use crate::resolve::{
-    Eval, Place, ProjectFile, Rules, Typed, Value, ValueId, file_name, folder_of, join_path, shared_folders,
+    Eval, Part, Place, ProjectFile, Rules, Typed, Value, ValueId, file_name, folder_of, folders_above, join_path,
+    shared_folders,
 };
 
 pub const PUBSPEC: &str = "pubspec.yaml";
@@ -56,9 +57,7 @@ fn library_of(eval: &mut Eval, file: FileId) -> FileId {
     let library = eval.remembered(file, PART_OF, |eval| match modules_under(eval, file, PART_OF).first() {
         Some(&ValueId::UNKNOWN) => {
             let part = eval.module(file);
-            let above = std::iter::successors(Some(folder_of(eval.path(file))), |folder| {
-                (!folder.is_empty()).then(|| folder_of(folder))
-            });
+            let above = folders_above(eval.path(file));
             let nearby: Vec<FileId> =
                 above.take(MAX_PART_DEPTH).flat_map(|folder| eval.files_in(folder)).copied().collect();
             let owner = nearby.into_iter().find(|&other| modules_under(eval, other, PARTS).contains(&part));
@@ -69,16 +68,18 @@ fn library_of(eval: &mut Eval, file: FileId) -> FileId {
     eval.module_file(library).unwrap_or(file)
 }
 
-/// Whether `from` is in the library of `file`, or has one of that file's extensions in scope.
-fn sees_extensions(eval: &mut Eval, from: FileId, file: FileId) -> bool {
-    library_of(eval, from) == library_of(eval, file)
-        || eval.bindings_in(file, ScopeId::ROOT, EXTENSIONS).iter().any(|binding| {
-            match eval.expr(file, binding.value) {
-                Expr::Builtin(name) => {
-                    eval.lookup(from, ScopeId::ROOT, name, Space::TYPE).via.iter().any(|def| def.file == file)
-                }
-                _ => false,
-            }
+/// Whether the file being resolved is in the library of `file`, or imports an extension that `scope` names.
+fn sees_extension(eval: &mut Eval, file: FileId, scope: ScopeId) -> bool {
+    let from = eval.file();
+    let library = library_of(eval, from);
+    library == library_of(eval, file)
+        || eval.bindings_in(file, scope, EXTENSIONS).iter().any(|binding| {
+            let Expr::Builtin(name) = eval.expr(file, binding.value) else { return false };
+            let is_it = |found: Typed| found.via.iter().any(|def| def.file == file);
+            is_it(eval.lookup(from, ScopeId::ROOT, name, Space::TYPE))
+                || modules_under(eval, library, PREFIXES)
+                    .into_iter()
+                    .any(|prefix| eval.find_member(prefix, name, Space::TYPE).is_some_and(is_it))
         })
 }
 
@@ -109,8 +110,13 @@ impl Rules for Dart {
         modules_under(eval, file, PARTS).into_iter().find_map(|part| eval.find_member(part, name, space))
     }
 
-    fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, _: Space) -> Option<Typed> {
+    fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, space: Space) -> Option<Typed> {
         match eval.get(object) {
+            // `Loud(cat).speak()` picks one extension.
+            Value::Instance(..) => {
+                let added = eval.find_member(object, ADDED, Space::ANY)?;
+                eval.find_member(added.value, name, space)
+            }
             Value::Function(_) => (name == Name::fixed("call")).then(|| Typed::of(object)),
             Value::Tuple(items) => {
                 (0..items.len()).find(|&index| super::item_name(index) == name).map(|index| Typed::of(items[index]))
@@ -120,7 +126,11 @@ impl Rules for Dart {
     }
 
     fn may_extend(&self, eval: &mut Eval, _: FileId, extender: FileId) -> bool {
-        sees_extensions(eval, eval.file(), extender)
+        sees_extension(eval, extender, ScopeId::ROOT)
+    }
+
+    fn applies(&self, eval: &mut Eval, part: &Part, instance: ValueId, _: Name) -> bool {
+        sees_extension(eval, part.file, part.scope) && eval.has_arguments_for(instance, part)
     }
 
     /// `Cart.empty()` reads like a static call. If it is a constructor's, it also instantiates the class.

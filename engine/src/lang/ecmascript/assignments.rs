@@ -5,7 +5,9 @@ use kenning_index_format::{NodeFlags, NodeKind};
 use super::ATTACHED;
 use super::functions::Named;
 use super::variables::Target;
-use super::walk::{Receiver, Walk, arguments, callee_text, is_function, is_path, last_name, name_of, unwrapped};
+use super::walk::{
+    Receiver, Walk, arguments, callee_text, is_function, is_path, last_name, name_of, string_text, unwrapped,
+};
 use crate::extract::{Node, Outer, Walker};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, ScopeId, Space, SymbolId};
 
@@ -282,11 +284,47 @@ impl Walk<'_> {
         }
     }
 
+    /// A property whose descriptor has a path for its value, or a getter that only returns one.
+    fn define_property(&mut self, object: Node, key: Node, descriptor: Node) {
+        let given = descriptor.children().find_map(|part| {
+            let value = part.field("value").unwrap_or(part);
+            match part.first()?.text() {
+                "value" => Some(value),
+                "get" => match value.field("body")? {
+                    body if body.is("statement_block") => {
+                        body.first().filter(|first| first.is("return_statement"))?.first()
+                    }
+                    body => Some(body),
+                },
+                _ => None,
+            }
+        });
+        let given = given.filter(|&given| is_path(given) && !given.text().starts_with("this"));
+        if let (Some(name), Some(given)) = (string_text(key), given)
+            && let Some(holder) = self.holder(object)
+        {
+            let value = self.path(given);
+            holder.bind(self.w, Name::of(name), value, Bind::DEFINITION);
+        }
+    }
+
     /// Handles the library calls that build classes and objects. True if the call needs no more walking.
     pub fn builds_object(&mut self, call: Node) -> bool {
         let mut given = arguments(call);
         let (true, Some(first), Some(second)) = (self.is_untyped, given.next(), given.next()) else { return false };
         let classes = match callee_text(call) {
+            "Object.defineProperty" => {
+                given.next().into_iter().for_each(|descriptor| self.define_property(first, second, descriptor));
+                None
+            }
+            "Object.assign" if self.is_exports(first) && !second.is("object") => {
+                arguments(call).skip(1).for_each(|source| self.export_members(source));
+                return true;
+            }
+            callee if callee.ends_with("__exportStar") && self.is_exports(second) => {
+                self.export_members(first);
+                return true;
+            }
             "inherits" | "util.inherits" => Some((first, second)),
             "Object.setPrototypeOf" => prototype_owner(first).zip(prototype_owner(second)),
             "Object.assign" if second.is("object") && given.next().is_none() && !first.is("this") => {

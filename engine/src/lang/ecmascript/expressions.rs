@@ -161,9 +161,22 @@ impl Walk<'_> {
         if let (Expr::Member { object, .. }, "call" | "apply" | "bind") = (self.w.get(callee), at.text()) {
             return self.indirect_call(callee, object, &args, at);
         }
+        if let ("push" | "add", [_]) | ("set", [_, _]) = (at.text(), &args[..]) {
+            function.field("object").into_iter().for_each(|container| self.put(container, &args));
+        }
         let callee = self.with_type_arguments(callee, node);
         let at = if matches!(function.kind(), "call_expression") { node.last().unwrap_or(at) } else { at };
         self.w.call(callee, &args, at)
+    }
+
+    /// Notes what is put into a container that is a local variable or a field of `this`.
+    fn put(&mut self, container: Node, held: &[ExprId]) {
+        let name = name_of(last_name(container));
+        let scope = match container.field("object") {
+            Some(object) => self.this.holder.filter(|_| object.is("this")).map(|holder| holder.scope),
+            None => self.w.visible(name).filter(|_| self.w.is_local(name)).map(|known| known.scope),
+        };
+        scope.into_iter().for_each(|scope| self.w.fill(scope, name, held));
     }
 
     /// `f.call(...)` and `f.apply(...)` call `f`, and `f.bind(...)` gives it, unless `f` has such a method.
@@ -180,6 +193,12 @@ impl Walk<'_> {
 
     fn instantiation(&mut self, node: Node) -> ExprId {
         let Some(constructor) = node.field("constructor") else { return ExprId::UNKNOWN };
+        if let Some(class) = node.text().strip_prefix("new ").and_then(|rest| rest.strip_suffix("()"))
+            && matches!(class, "Map" | "Set")
+            && self.w.visible(Name::of(class)).is_none()
+        {
+            return self.w.literal(class, &[ExprId::UNKNOWN; 2][..1 + usize::from(class == "Map")]);
+        }
         let (class, at) = self.callee(constructor);
         let class = self.with_type_arguments(class, node);
         let args = self.argument_values(node);

@@ -4,10 +4,13 @@ use globset::{GlobBuilder, GlobMatcher};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
+use super::specifiers::mapped;
 use crate::resolve::{ProjectFile, file_name, folder_of, folders_above, join_path};
 
 /// How many configs one may be built from, which also ends a cycle of `extends`.
 const MAX_EXTENDED: usize = 32;
+/// Starts a path from the folder of the config that extends all the others.
+pub const CONFIG_DIR: &str = "${configDir}";
 /// The fields of `package.json` that name its main module, those likelier to be source first.
 const ENTRY_FIELDS: &[&str] = &["source", "module", "main", "types", "typings"];
 const DEPENDENCY_FIELDS: &[&str] = &["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
@@ -17,9 +20,20 @@ const CONFIG_WORDS: &[&str] = &[
     "settings", "options", "compiler",
 ];
 
-pub fn is_project_file(name: &str) -> bool {
+/// What such files are also called, after the kind of project that they are for.
+const PRESET_NAMES: &str = "angular astro browser build bun bundler cjs cli dom esm expo nest nestjs nuxt remix server \
+    solid svelte sveltekit typescript vite vue web worker";
+
+/// Reading every JSON file would let any change to data resolve the whole project again.
+pub fn is_project_file(folder: &str, name: &str) -> bool {
+    let is_for_configs =
+        |folder: &str| ["tsconfig", "ts-config", "typescript-config"].iter().any(|word| folder.contains(word));
     matches!(name, "package.json" | "pnpm-workspace.yaml" | "lerna.json")
-        || name.strip_suffix(".json").is_some_and(|stem| CONFIG_WORDS.iter().any(|word| stem.contains(word)))
+        || name.strip_suffix(".json").is_some_and(|stem| {
+            CONFIG_WORDS.iter().any(|word| stem.contains(word))
+                || PRESET_NAMES.split(' ').any(|preset| preset == stem)
+                || folder.rsplit('/').take(2).any(is_for_configs)
+        })
 }
 
 pub struct Package {
@@ -49,6 +63,8 @@ pub struct Config {
 pub struct Aliases {
     /// The folder of the config that lists them.
     pub folder: String,
+    /// What [`CONFIG_DIR`] stands for in them.
+    pub config_dir: String,
     pub patterns: Json,
 }
 
@@ -138,7 +154,7 @@ impl Manifests {
             let Some(next) = pending.pop() else { break };
             let (json, folder) = (parse(next), folder_of(&next.path));
             let options = &json["compilerOptions"];
-            let place = |written: &str| match written.strip_prefix("${configDir}") {
+            let place = |written: &str| match written.strip_prefix(CONFIG_DIR) {
                 Some(rest) => join_path(folder_of(&file.path), rest),
                 None => join_path(folder, written),
             };
@@ -149,9 +165,10 @@ impl Manifests {
             config.root_dirs = config
                 .root_dirs
                 .or_else(|| Some(strings(options.get("rootDirs")?).into_iter().filter_map(place).collect()));
-            config.paths = config
-                .paths
-                .or_else(|| Some(Aliases { folder: folder.to_owned(), patterns: options.get("paths")?.clone() }));
+            config.paths = config.paths.or_else(|| {
+                let (folder, config_dir) = (folder.to_owned(), folder_of(&file.path).to_owned());
+                Some(Aliases { folder, config_dir, patterns: options.get("paths")?.clone() })
+            });
             pending.extend(strings(&json["extends"]).into_iter().filter_map(|base| self.extended(files, next, base)));
         }
         config
@@ -162,7 +179,9 @@ impl Manifests {
             join_path(folder_of(&from.path), base)?
         } else {
             let (package, subpath) = self.package_named(&from.path, base)?;
-            join_path(&package.folder, subpath)?
+            let exported =
+                mapped(&package.exports, &format!(".{subpath}")).into_iter().find(|path| path.ends_with(".json"));
+            join_path(&package.folder, exported.as_deref().unwrap_or(subpath))?
         };
         [format!("{path}.json"), format!("{path}/tsconfig.json"), path].iter().find_map(|path| {
             files

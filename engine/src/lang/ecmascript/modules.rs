@@ -13,6 +13,10 @@ use super::{DEFAULT, EXPORTS, NAMESPACE};
 use crate::extract::{ImportRow, Node};
 use crate::facts::{Bind, Expr, ExprId, Name, ScopeId, Space};
 
+/// What compilers wrap a `require` in when they turn an ES module into CommonJS.
+const INTEROP_HELPERS: &[&str] =
+    &["__importDefault", "__importStar", "__toESM", "_interopRequireDefault", "_interopRequireWildcard"];
+
 /// The module that a statement imports from.
 #[derive(Clone, Copy)]
 struct Source<'t> {
@@ -207,6 +211,14 @@ impl Walk<'_> {
         }
     }
 
+    /// Passes on all the members of an object, as `export *` does those of a module.
+    pub fn export_members(&mut self, source: Node) {
+        let source = self.expression(source);
+        let outer = self.w.reenter(ScopeId::ROOT);
+        self.w.wildcard(source, Bind::EXPORT_ONLY, vec![DEFAULT, EXPORTS]);
+        self.w.leave(outer);
+    }
+
     /// Notes that a name is exported, if it is put among a module's exports.
     pub fn note_export(&mut self, holder: Holder, value: Node) {
         if holder.scope == ScopeId::ROOT && value.kind().ends_with("identifier") {
@@ -235,8 +247,17 @@ impl Walk<'_> {
     }
 
     fn required_source<'t>(&mut self, call: Node<'t>) -> Option<Source<'t>> {
-        let specifier = arguments(call).next().filter(|_| callee_text(call) == "require")?;
-        self.source(specifier, false)
+        let argument = arguments(call).next()?;
+        match callee_text(call) {
+            "require" => self.source(argument, false).or_else(|| {
+                let at = beside_file(argument)?;
+                let module = string_text(at)?;
+                let row = ImportRow { module, name: "", alias: "", at, type_only: false };
+                Some(Source { row, module: self.w.module(&format!("./{module}")) })
+            }),
+            helper if INTEROP_HELPERS.contains(&helper) => self.required_source(argument),
+            _ => None,
+        }
     }
 
     /// The value of `require("...")` or `import("...")`.
@@ -359,6 +380,13 @@ impl Walk<'_> {
         self.declare(intro, name, object, space, Bind::DEFINITION);
         let _ = self.w.reenter(scope);
     }
+}
+
+/// The path in `__dirname + path` or `join(__dirname, path)`.
+fn beside_file(node: Node<'_>) -> Option<Node<'_>> {
+    let mut operands = node.field("arguments").unwrap_or(node).children();
+    let (folder, path) = (operands.next()?, operands.next()?);
+    (folder.text() == "__dirname" && operands.next().is_none()).then_some(path)
 }
 
 /// Whether a namespace holds more than types.

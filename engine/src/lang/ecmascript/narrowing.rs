@@ -4,7 +4,7 @@ use super::PROVED;
 use super::operators::Operator;
 use super::walk::{Exprs, Walk, arguments, is_path, name_of, string_text};
 use crate::extract::Node;
-use crate::facts::{Expr, ExprId, Space};
+use crate::facts::{Expr, ExprId, Name, Space};
 
 /// How far into a condition's `&&`, `||` and `!` a test is looked for.
 const MAX_DEPTH: u32 = 6;
@@ -31,6 +31,12 @@ impl Walk<'_> {
                 let to = self.w.instance(ty);
                 let narrowed = self.w.add(Expr::Narrow { value, to, keep: holds });
                 self.w.narrow(name_of(first), narrowed);
+            }
+            (_, "in", _) if let Some(key) = string_text(first).filter(|_| self.is_variable(last)) => {
+                let value = self.path(last);
+                let member = self.w.member(value, Name::of(key), Space::VALUE);
+                let narrowed = self.operate(if holds { Operator::Having } else { Operator::Lacking }, &[value, member]);
+                self.w.narrow(name_of(last), narrowed);
             }
             (_, "===" | "==", _) => self.assume_among(first, &[last], holds),
             (_, "!==" | "!=", _) => self.assume_among(first, &[last], !holds),

@@ -2,11 +2,12 @@
 
 use super::walk::Walk;
 use super::{AWAITED, EXPORTS, INDEXED};
-use crate::facts::{Expr, ExprId, FileId, Name, Space};
+use crate::facts::{Expr, ExprId, FileId, Name, ScopeId, Space};
 use crate::resolve::{Eval, Typed, Value, ValueId, Values};
 
 /// How many promises, one inside the other, awaiting sees through.
 const MAX_AWAITS: u32 = 3;
+const MAX_PROPERTIES: usize = 16;
 const PROJECTION: Name = Name::fixed("<projection>");
 
 #[derive(Clone, Copy)]
@@ -33,11 +34,22 @@ pub enum Operator {
     Among,
     /// The same operands: the alternatives whose member may be something else.
     NotAmong,
+    /// What an unknown key takes out of an object, the object and a key: the indexed access `Type[Key]`.
+    Keyed,
+    /// A function: the tuple of its parameters.
+    Parameters,
+    /// A union and a member of it: the alternatives that have the member.
+    Having,
+    /// The same operands: the alternatives that lack it.
+    Lacking,
 }
 
-const OPERATORS: [Operator; 11] = {
+const OPERATORS: [Operator; 15] = {
     use Operator::*;
-    [Require, Pass, Await, Index, Project, AsClass, IfCallable, Signatures, IfKnown, Among, NotAmong]
+    [
+        Require, Pass, Await, Index, Project, AsClass, IfCallable, Signatures, IfKnown, Among, NotAmong, Keyed,
+        Parameters, Having, Lacking,
+    ]
 };
 
 impl Walk<'_> {
@@ -54,13 +66,33 @@ pub fn evaluate(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) ->
         (Operator::Require, _) => whole_export(eval, value).unwrap_or(subject),
         (Operator::Pass, _) => subject,
         (Operator::Await, _) => subject.derive(settled(eval, value, MAX_AWAITS)),
-        (Operator::Index, _) => subject.derive(eval.map(value, |eval, one| indexed(eval, file, one))),
+        (Operator::Index, _) => match any_property(eval, value) {
+            Some(any) => Typed::of(any).inferred_if(true),
+            None => subject.derive(eval.map(value, |eval, one| indexed(eval, file, one))),
+        },
         (Operator::Project, _) => subject.derive(deferred(eval, file, first, value).unwrap_or(value)),
         (Operator::AsClass, _) if matches!(eval.get(value), Value::Type(_)) => subject,
         (Operator::AsClass, &[ExprId::NOTHING]) => Typed::of(ValueId::NOTHING),
         (Operator::AsClass, &[made]) => {
             let made = eval.value(file, made);
             Typed { value: eval.type_of(made), ..subject }
+        }
+        (Operator::Keyed, &[object, key]) => {
+            let parts = Values::from_slice(&[eval.value(file, object), eval.value(file, key)]);
+            let is_open = !value.is_known() && matches!(eval.get(parts[1]), Value::Variable(..));
+            if is_open { Typed::of(eval.intern(Value::Foreign(PROJECTION, parts))) } else { subject }
+        }
+        (Operator::Parameters, _) => {
+            let function = eval.callable(value)?;
+            let items = eval.parameters(&function).iter().map(|one| eval.parameter_value(&function, one)).collect();
+            subject.derive(eval.intern(Value::Tuple(items)))
+        }
+        (operator @ (Operator::Having | Operator::Lacking), &[member]) => {
+            let Expr::Member { name, .. } = eval.expr(file, member) else { return Some(subject) };
+            let wanted = matches!(operator, Operator::Having);
+            subject.derive(kept(eval, value, |eval, one| {
+                !one.is_known() || eval.find_member(one, name, Space::VALUE).is_some() == wanted
+            }))
         }
         (Operator::IfCallable, _) => is_callable(eval, value).then_some(subject)?,
         (Operator::Signatures, _) => Typed::of(signatures(eval, value)?),
@@ -89,7 +121,12 @@ fn deferred(eval: &mut Eval, file: FileId, member: ExprId, by_bound: ValueId) ->
 /// What a deferred `T["name"]` comes to.
 pub fn projected(eval: &mut Eval, file: FileId, value: ValueId) -> Option<ValueId> {
     let Value::Foreign(PROJECTION, parts) = eval.get(value) else { return None };
-    let (&object, &Value::External(name)) = (parts.first()?, eval.get(*parts.last()?)) else { return None };
+    let &[object, key] = &parts[..] else { return None };
+    let name = match (eval.get(key).clone(), eval.arguments(key).first().copied()) {
+        (Value::External(name), _) => name,
+        (_, Some(text)) if is_literal(eval, key) => literal_name(eval.type_name(text)?),
+        _ => return Some(ValueId::UNKNOWN),
+    };
     Some(eval.member(file, object, name, Space::VALUE).value)
 }
 
@@ -133,11 +170,29 @@ fn all_settled(eval: &mut Eval, value: ValueId, depth: u32) -> Option<ValueId> {
     Some(eval.intern(settled))
 }
 
+/// The class of all the properties of a small object, if they have the same.
+fn any_property(eval: &mut Eval, object: ValueId) -> Option<ValueId> {
+    let Value::Object { file, scope, .. } = *eval.get(object) else { return None };
+    let (&first, others) =
+        eval.names_in(file, scope).split_first().filter(|(_, others)| others.len() < MAX_PROPERTIES)?;
+    if scope == ScopeId::ROOT || first == INDEXED {
+        return None;
+    }
+    let mut property = |name| eval.find_member(object, name, Space::VALUE).map(|found| found.value);
+    let value = property(first).filter(|&value| others.iter().all(|&other| property(other) == Some(value)))?;
+    eval.class_of(value).is_some_and(|class| !eval.is_library(class.file)).then_some(value)
+}
+
 fn indexed(eval: &mut Eval, file: FileId, object: ValueId) -> ValueId {
     match eval.member(file, object, INDEXED, Space::VALUE).value {
         ValueId::OPAQUE if object.is_known() => ValueId::UNKNOWN,
         value => value,
     }
+}
+
+/// From the text of a literal to the name of its type, which no source can spell, and back again.
+pub fn literal_name(name: Name) -> Name {
+    Name(!name.0)
 }
 
 pub fn is_literal(eval: &mut Eval, value: ValueId) -> bool {
@@ -148,11 +203,14 @@ fn discriminate(eval: &mut Eval, union: ValueId, key: Name, literals: &[ValueId]
     if !matches!(eval.get(union), Value::Union(_)) || !literals.iter().all(|&literal| is_literal(eval, literal)) {
         return union;
     }
-    let kept = eval.map(union, |eval, one| {
-        let Some(tag) = eval.find_member(one, key, Space::VALUE) else { return one };
-        let tags = eval.alternatives(tag.value);
-        let may_match = |tag: &ValueId| !is_literal(eval, *tag) || literals.contains(tag) == is_among;
-        if tags.iter().any(may_match) { one } else { ValueId::NOTHING }
-    });
+    kept(eval, union, |eval, one| {
+        let Some(tag) = eval.find_member(one, key, Space::VALUE) else { return true };
+        eval.alternatives(tag.value).iter().any(|tag| !is_literal(eval, *tag) || literals.contains(tag) == is_among)
+    })
+}
+
+/// The alternatives that pass a test, or all of them if none does.
+fn kept(eval: &mut Eval, union: ValueId, passes: impl Fn(&mut Eval, ValueId) -> bool) -> ValueId {
+    let kept = eval.map(union, |eval, one| if passes(eval, one) { one } else { ValueId::NOTHING });
     if kept == ValueId::NOTHING { union } else { kept }
 }

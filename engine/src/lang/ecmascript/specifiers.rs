@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::manifests::{Config, Manifests, Package, strings};
+use super::manifests::{CONFIG_DIR, Config, Manifests, Package, strings};
 use crate::facts::{FileId, Name};
 use crate::lang::Lang;
 use crate::resolve::{Eval, Value, ValueId, file_name, folder_of, join_path};
@@ -145,7 +145,10 @@ impl Search<'_, '_> {
     fn configured(&mut self, config: &Config, specifier: &str) -> Option<FileId> {
         let aliased = config.paths.as_ref().and_then(|aliases| {
             let folder = config.base_url.as_ref().unwrap_or(&aliases.folder);
-            mapped(&aliases.patterns, specifier).iter().find_map(|target| self.module_at(folder, target))
+            mapped(&aliases.patterns, specifier).iter().find_map(|target| match target.strip_prefix(CONFIG_DIR) {
+                Some(rest) => self.module_at(&aliases.config_dir, rest),
+                None => self.module_at(folder, target),
+            })
         });
         aliased.or_else(|| self.module_at(config.base_url.as_ref()?, specifier))
     }
@@ -196,7 +199,7 @@ fn targets(package: &Package, subpath: &str) -> Vec<String> {
 }
 
 /// What a map of patterns gives for a key: the exact entry, or else the one with the longest text before its star.
-fn mapped(map: &Json, key: &str) -> Vec<String> {
+pub fn mapped(map: &Json, key: &str) -> Vec<String> {
     let matches = map.as_object().into_iter().flatten().filter_map(|(pattern, targets)| {
         let Some((prefix, suffix)) = pattern.split_once('*') else {
             return (pattern == key).then_some(((usize::MAX, 0), "", targets));

@@ -67,7 +67,9 @@ impl Walk<'_> {
         self.expression(node);
         match callee_text(node) {
             "assert" | "assert.ok" | "invariant" => arguments(node).take(1).for_each(|test| self.assume(test, true)),
-            callee if callee.starts_with("assert") => self.assume(node, true),
+            callee if ["assert", "ensure", "check"].iter().any(|verb| callee.starts_with(verb)) => {
+                self.assume(node, true)
+            }
             _ => {}
         }
     }
@@ -78,12 +80,14 @@ impl Walk<'_> {
         self.note_entry_point(condition);
         let choice = self.w.choice();
         let arms = [(node.field("consequence"), true), (node.field("alternative").and_then(Node::first), false)];
-        for (body, holds) in arms {
-            let Some(body) = body else { continue };
-            let outer = self.w.enter_arm(choice);
+        let ends = arms.map(|(body, holds)| {
+            let (body, outer) = (body?, self.w.enter_arm(choice));
             self.assume(condition, holds);
             self.statement(body);
-            self.w.leave(outer);
+            Some(self.w.end_arm(outer))
+        });
+        if let [Some(first), Some(second)] = ends {
+            self.w.rejoin([first, second]);
         }
         if let Some((_, holds)) = arms.into_iter().find(|&(body, _)| body.is_some_and(leaves)) {
             self.assume(condition, !holds);
@@ -140,7 +144,10 @@ impl Walk<'_> {
             let Some(last) = case.fields("body").last() else { continue };
             let arm = self.w.enter_branch();
             if let Some((subject, labels)) = subject.zip(labels.iter().copied().collect::<Option<Vec<_>>>()) {
-                self.assume_among(subject, &labels, true);
+                match labels[..] {
+                    [condition] if subject.is("true") => self.assume(condition, true),
+                    _ => self.assume_among(subject, &labels, true),
+                }
             }
             case.fields("body").for_each(|statement| self.statement(statement));
             self.w.leave(arm);

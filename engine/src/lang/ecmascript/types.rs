@@ -7,12 +7,10 @@ use super::classes::Sides;
 use super::functions::Named;
 use super::operators::Operator;
 use super::walk::{Exprs, Intro, Receiver, Walk, last_name, name_of, string_text};
-use super::{INDEXED, NAMESPACE};
+use super::{INDEXED, NAMESPACE, operators};
 use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
-/// Joined to the text of a literal type.
-const LITERAL: Name = Name::fixed("<literal>");
 /// A union of more literals than this is merely a string.
 const MAX_LITERALS: usize = 12;
 
@@ -85,7 +83,8 @@ impl Walk<'_> {
 
     /// A string whose type argument stands for its text.
     pub fn literal_value(&mut self, text: &str) -> ExprId {
-        let (string, text) = (self.w.builtin("String"), self.w.add(Expr::Builtin(LITERAL.join(Name::of(text)))));
+        let (string, text) =
+            (self.w.builtin("String"), self.w.add(Expr::Builtin(operators::literal_name(Name::of(text)))));
         let ty = self.w.apply(string, &[text]);
         self.w.instance(ty)
     }
@@ -109,7 +108,9 @@ impl Walk<'_> {
     /// The standard types that compute with their argument, and all others.
     fn generic(&mut self, node: Node) -> ExprId {
         let name = node.first().map_or("", Node::text);
-        if !matches!(name, "ReturnType" | "Awaited" | "InstanceType") || self.w.visible(Name::of(name)).is_some() {
+        if !matches!(name, "ReturnType" | "Awaited" | "InstanceType" | "Parameters")
+            || self.w.visible(Name::of(name)).is_some()
+        {
             let generic = self.optional_type(node.first());
             return self.with_type_arguments(generic, node);
         }
@@ -117,6 +118,7 @@ impl Walk<'_> {
         let value = match name {
             "InstanceType" => return self.instance_type(argument),
             "Awaited" => self.awaited(argument),
+            "Parameters" => self.operate(Operator::Parameters, &[argument]),
             _ => {
                 let any = self.w.add(Expr::Spread(ExprId::UNKNOWN));
                 self.w.result_of(argument, &[any])
@@ -215,8 +217,8 @@ impl Walk<'_> {
                 self.operate(Operator::Project, &[member])
             }
             None => {
-                self.ty(index);
-                self.indexed(object, index)
+                let (key, any) = (self.value_of(Some(index)), self.indexed(object, index));
+                if index.is("type_identifier") { self.operate(Operator::Keyed, &[any, object, key]) } else { any }
             }
         };
         self.w.type_of(value)

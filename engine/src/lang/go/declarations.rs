@@ -59,7 +59,18 @@ fn import(w: &mut Walker, spec: Node) {
 /// Defines a symbol, exported if its name says so.
 pub fn define(w: &mut Walker, mut definition: Definition) -> SymbolId {
     definition.flags.set(NodeFlags::EXPORTED, is_exported(definition.name) && !w.in_function());
-    w.define(definition)
+    let symbol = w.define(definition);
+    for directive in comments_above(definition.start).filter_map(|comment| comment.strip_prefix("//go:")) {
+        let doc = &mut w.shown(symbol).doc;
+        *doc = doc.replace(&format!("go:{}", directive.trim_end()), "").trim().to_owned();
+    }
+    symbol
+}
+
+fn comments_above(node: Node<'_>) -> impl Iterator<Item = &str> {
+    std::iter::successors(node.previous(), |above| above.previous())
+        .take_while(|above| above.is_comment())
+        .map(Node::text)
 }
 
 pub fn bind_definition(w: &mut Walker, name: &str, value: ExprId) {
@@ -83,10 +94,8 @@ fn is_test_name(name: &str) -> bool {
 
 fn function_flags(w: &Walker, node: Node, name: &str) -> NodeFlags {
     let is_free = node.is("function_declaration");
-    let mut comments =
-        std::iter::successors(node.previous(), |above| above.previous()).take_while(|above| above.is_comment());
-    let is_linked = comments.any(|comment| {
-        ["//export ", "//go:linkname ", "//go:wasmexport "].iter().any(|mark| comment.text().starts_with(mark))
+    let is_linked = comments_above(node).any(|comment| {
+        ["//export ", "//go:linkname ", "//go:wasmexport "].iter().any(|mark| comment.starts_with(mark))
     });
     let mut flags = NodeFlags::empty();
     flags.set(NodeFlags::ENTRY, is_free && name == "main" && w.namespace() == Name::path(["main"]));

@@ -106,7 +106,13 @@ fn call(w: &mut Walker, node: Node) -> ExprId {
     if node.field("type_arguments").is_some() {
         callee = subscripted(w, callee, node);
     }
-    let args = each(w, Some(arguments));
+    let mut args = each(w, Some(arguments));
+    // A lone call may give all the arguments, as in `must(open())`.
+    if let [tuple] = args[..]
+        && arguments.first().is_some_and(|only| only.is("call_expression"))
+    {
+        args[0] = w.add(Expr::Item { tuple, index: 0, otherwise: tuple });
+    }
     w.call(callee, &args, type_name(function).unwrap_or(arguments))
 }
 

@@ -25,7 +25,7 @@ pub static GO: Language = Language {
     extensions: &["go"],
     file_names: &[],
     interpreters: &[],
-    is_project_file: |name| matches!(name, "go.mod" | "go.work"),
+    is_project_file: |_, name| matches!(name, "go.mod" | "go.work"),
     is_test_path: |path| is_test_file(path) || is_under(path, &["testdata"]),
     grammar: &GRAMMAR,
     dialect: |_| None,

@@ -101,6 +101,9 @@ pub fn declare(w: &mut Walker, spec: Node) {
     if spec.is("type_alias") && (!has_members || written.first().is_none()) {
         let ty = expression(w, written);
         w.hold(symbol, ty);
+        if written.is("type_identifier") {
+            w.publish_alias(symbol, Name::of(written.text()));
+        }
     } else {
         let _ = w.enter_class(symbol, Name::NONE);
         if has_members {

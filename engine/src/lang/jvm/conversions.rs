@@ -77,6 +77,9 @@ pub fn conversion(eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Opt
     if !is_instance(eval, parameter) {
         return None;
     }
+    if takes_too_few(eval, argument, parameter) {
+        return Some(Fit::NO);
+    }
     let (given, wanted) = (library_name(eval, argument), library_name(eval, parameter));
     if let Some(wanted) = named(wanted) {
         return to_primitive(eval, argument, given, wanted);
@@ -107,6 +110,17 @@ pub fn conversion(eval: &mut Eval, argument: ValueId, parameter: ValueId) -> Opt
         is_closed(wanted) && (is_function || is_instance(eval, argument))
     };
     is_apart.then_some(Fit::NO)
+}
+
+/// Whether a lambda has one parameter, written or not, where an interface's method gives it several.
+fn takes_too_few(eval: &mut Eval, lambda: ValueId, interface: ValueId) -> bool {
+    let Value::Function(callees) = eval.get(lambda).clone() else { return false };
+    let [lambda] = &callees[..] else { return false };
+    let taken = eval.parameters(lambda);
+    taken.len() < 2
+        && taken.iter().all(|parameter| parameter.takes.is_empty())
+        && eval.function_def(lambda).is_none()
+        && eval.callable(interface).is_some_and(|method| eval.parameters(&method).len() > 1)
 }
 
 fn to_primitive(eval: &mut Eval, argument: ValueId, given: Option<Name>, wanted: &Primitive) -> Option<Fit> {

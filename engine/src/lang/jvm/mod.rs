@@ -6,6 +6,7 @@ pub mod kotlin;
 mod rules;
 pub mod scala;
 mod shapes;
+mod statements;
 
 use super::is_under;
 use crate::facts::{Name, Space};

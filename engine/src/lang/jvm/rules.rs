@@ -19,7 +19,7 @@ fn qualified(eval: &mut Eval, from: FileId, dotted: &str) -> Option<ValueId> {
             Some(package) if segment.starts_with(char::is_lowercase) => package,
             package => match eval.member(from, found, name, Space::VALUE) {
                 member if member.via.is_empty() && segment.ends_with(FILE_CLASS_SUFFIX) => found,
-                member if member.via.is_empty() => package?,
+                member if member.via.is_empty() && member.value != found => package?,
                 member => member.value,
             },
         };

@@ -174,6 +174,12 @@ pub fn getter_name(property: &str) -> String {
     }
 }
 
+/// The name of a property's setter, by the same convention.
+pub fn setter_name(property: &str) -> String {
+    let getter = getter_name(property);
+    ["set", getter.strip_prefix("get").or(getter.strip_prefix("is")).unwrap_or(&getter)].concat()
+}
+
 /// The property that a method of this name would be the getter of.
 pub fn property_name(getter: &str) -> Option<String> {
     if is_flag(getter) {

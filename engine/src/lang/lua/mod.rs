@@ -3,6 +3,7 @@
 //! A table that functions are added to is a class, whatever kind of node it shows as: its metatable's
 //! `__index` is its base, and `self` in its methods is its instance. Any other table is an object.
 
+mod annotations;
 mod tables;
 mod walk;
 
@@ -19,7 +20,7 @@ pub static LUA: Language = Language {
     extensions: &["lua"],
     file_names: &[],
     interpreters: &["lua", "luajit"],
-    is_project_file: |_| false,
+    is_project_file: |_, _| false,
     is_test_path: |path| {
         path.ends_with("_spec.lua") || path.ends_with("_test.lua") || is_under(path, &["spec", "test", "tests"])
     },
@@ -27,14 +28,18 @@ pub static LUA: Language = Language {
     dialect: |_| None,
     prepare: |_| None,
     extract: walk::chunk,
-    semantics: Semantics { has_extensions: true, ..Semantics::DYNAMIC },
+    semantics: Semantics { has_extensions: true, is_duck_typed: true, ..Semantics::DYNAMIC },
     library: include_str!("library.stub"),
     rules: |_| Box::new(Lua),
 };
 
 /// The member of a module that holds what its chunk returns.
 const RETURNED: Name = Name::fixed("<returned>");
-/// The one operator: what a table gets its missing members from, given its metatable's `__index`.
+/// The member of a table that holds its items.
+const ITEM: Name = Name::fixed("<item>");
+/// An operator: its first operand if that is known, or else its second.
+const IF_KNOWN: u8 = 1;
+/// An operator: what a table gets its missing members from, given its metatable's `__index`.
 const PROTOTYPE: u8 = 0;
 /// The folders that are conventionally on `package.path`.
 const SOURCE_FOLDERS: &[&str] = &["lua", "src", "lib", "lualib"];
@@ -71,7 +76,10 @@ impl Rules for Lua {
         inner.trim_end_matches(".lua").trim_end_matches("/init").replace('/', ".")
     }
 
-    fn operator(&self, eval: &mut Eval, file: FileId, _: u8, operands: &[ExprId]) -> Typed {
+    fn operator(&self, eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Typed {
+        if let (IF_KNOWN, &[first, second]) = (code, operands) {
+            return eval.known_or(file, first, second);
+        }
         let index = eval.eval(file, operands.first().copied().unwrap_or(ExprId::UNKNOWN));
         index.derive(eval.map(index.value, |eval, one| match *eval.get(one) {
             Value::Type(instance) => instance,

@@ -3,8 +3,9 @@
 use kenning_index_format::{NodeFlags, NodeKind};
 use rustc_hash::FxHashMap;
 
-use super::PROTOTYPE;
+use super::annotations::tags_above;
 use super::walk::Chunk;
+use super::{ITEM, PROTOTYPE};
 use crate::extract::{Definition, Node};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, ScopeId, ScopeKind, Space};
 
@@ -60,7 +61,7 @@ impl<'t> Chunk<'_, 't> {
 
     pub fn bind_field(&mut self, scope: ScopeId, name: &str, value: ExprId, mut flags: Bind) {
         flags.set(Bind::EXPORT_ONLY, self.w.scope_kind(scope) == ScopeKind::Module);
-        flags.set(Bind::FINAL, matches!(name, "new" | "init"));
+        flags.set(Bind::FINAL, matches!(name, "new" | "init" | "initialize" | "_init"));
         self.w.bind_in(scope, Name::of(name), value, Space::ANY, flags);
     }
 
@@ -76,11 +77,12 @@ impl<'t> Chunk<'_, 't> {
             self.w.define(Definition { body, flags: NodeFlags::EXPORTED, ..Definition::new(kind, name, statement) });
         let _ =
             self.w.enter_class(symbol, if is_global { Name::NONE.join(Name::of(target.text())) } else { Name::NONE });
-        let scope = self.w.scope();
+        let (scope, class) = (self.w.scope(), self.w.add(Expr::Symbol(symbol)));
+        self.annotate_class(&tags_above(statement), class);
         value.into_iter().for_each(|value| self.class_value(target, value));
         self.w.leave(outer);
         self.keep_fields(target.text(), Some(scope));
-        self.w.add(Expr::Symbol(symbol))
+        class
     }
 
     /// Fills the class that the walk is in from what its variable is first given.
@@ -101,6 +103,14 @@ impl<'t> Chunk<'_, 't> {
             (_, Some(method))
                 if SUBCLASSING.contains(&method)
                     && let Some(parent) = callee.and_then(|callee| callee.field("table")) =>
+            {
+                self.expression(value);
+                self.quietly(parent)
+            }
+            // `class(Base)` and `class("Name", Base)`.
+            (_, Some("class" | "Class"))
+                if let Some(parent) =
+                    arguments.find(|one| one.kind().ends_with("identifier") || one.is("dot_index_expression")) =>
             {
                 self.expression(value);
                 self.quietly(parent)
@@ -166,7 +176,13 @@ impl<'t> Chunk<'_, 't> {
                     self.w.leave(outer);
                     self.bind_field(scope, name.text(), held, Self::aliasing(value));
                 }
-                None => field.children().for_each(|part| _ = self.expression(part)),
+                None => {
+                    field.field("name").into_iter().for_each(|key| _ = self.expression(key));
+                    let item = self.expression(value);
+                    if value.is("function_call") || value.is("identifier") {
+                        self.w.bind(ITEM, item, Space::ANY, Bind::EXPORT_ONLY);
+                    }
+                }
             }
         }
     }

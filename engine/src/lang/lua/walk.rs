@@ -3,15 +3,19 @@
 use kenning_index_format::{NodeFlags, NodeKind};
 use rustc_hash::FxHashMap;
 
-use super::{RETURNED, tables};
+use super::annotations::tags_above;
+use super::{IF_KNOWN, ITEM, RETURNED, tables};
 use crate::extract::{Definition, ImportRow, Node, Walker};
 use crate::facts::{Bind, Expr, ExprId, Name, ScopeId, ScopeKind, Space, SymbolId, Takes};
+
+/// The label of the object in a call with a colon, which only a method takes.
+const OBJECT: Name = Name::fixed("<object>");
 
 pub struct Chunk<'w, 't> {
     pub w: &'w mut Walker,
     /// See [`tables::owners`].
     pub owners: FxHashMap<&'t str, bool>,
-    globals: ScopeId,
+    pub globals: ScopeId,
 }
 
 pub fn chunk(w: &mut Walker, root: Node) {
@@ -41,7 +45,11 @@ impl<'t> Chunk<'_, 't> {
                 self.w.reference(member, node.last().unwrap_or(node))
             }
             "function_call" => self.call(node),
-            "function_definition" => self.function(None, node, None),
+            "bracket_index_expression" => {
+                let parts = self.values(Some(node));
+                self.item(parts.first().copied().unwrap_or(ExprId::UNKNOWN), ExprId::UNKNOWN)
+            }
+            "function_definition" => self.function(None, node, node, None),
             "table_constructor" => self.object(node),
             "string" => {
                 self.w.mention(node.text());
@@ -90,8 +98,12 @@ impl<'t> Chunk<'_, 't> {
             }
             "for_generic_clause" | "for_numeric_clause" => {
                 node.children().skip(1).for_each(|source| _ = self.expression(source));
-                for name in node.first().into_iter().flat_map(Node::descendants).filter(|name| name.is("identifier")) {
-                    self.declare(name.text(), ExprId::UNKNOWN, Bind::empty());
+                let table = node.last().and_then(Node::first).and_then(iterated).map(|table| self.quietly(table));
+                let names = node.first().into_iter().flat_map(Node::descendants).filter(|name| name.is("identifier"));
+                for (index, name) in names.enumerate() {
+                    let untyped = self.w.untyped(Name::of(name.text()));
+                    let value = table.filter(|_| index == 1).map_or(untyped, |table| self.item(table, untyped));
+                    self.declare(name.text(), value, Bind::empty());
                 }
             }
             "goto_statement" | "label_statement" => {}
@@ -99,10 +111,19 @@ impl<'t> Chunk<'_, 't> {
         }
     }
 
+    fn item(&mut self, table: ExprId, otherwise: ExprId) -> ExprId {
+        let item = self.w.member(table, ITEM, Space::ANY);
+        self.w.operator(IF_KNOWN, &[item, otherwise])
+    }
+
     /// A name or a field, with no edge for its last part.
     fn place(&mut self, node: Node<'t>) -> ExprId {
         match (node.kind(), node.field("table"), node.last()) {
             ("identifier", ..) => self.w.name(node, Space::ANY),
+            ("dot_index_expression", Some(table), Some(name)) if table.text() == "_G" => {
+                let globals = self.w.add(Expr::Namespace(Name::NONE));
+                self.w.member(globals, Name::of(name.text()), Space::ANY)
+            }
             ("dot_index_expression" | "method_index_expression", Some(table), Some(name)) => {
                 let table = self.expression(table);
                 self.w.member(table, Name::of(name.text()), Space::ANY)
@@ -151,6 +172,9 @@ impl<'t> Chunk<'_, 't> {
             _ => {
                 // Lua fills in and drops arguments, so their number rules nothing out.
                 args.insert(0, self.w.add(Expr::Spread(ExprId::UNKNOWN)));
+                if name.is("method_index_expression") {
+                    args.insert(0, self.w.add(Expr::Named { name: OBJECT, value: ExprId::UNKNOWN }));
+                }
                 self.w.call(callee, &args, name.field("method").or(name.field("field")).unwrap_or(name))
             }
         }
@@ -170,17 +194,25 @@ impl<'t> Chunk<'_, 't> {
     }
 
     fn assignment(&mut self, node: Node<'t>, statement: Node<'t>, is_local: bool) {
-        let mut written = node.child("expression_list").into_iter().flat_map(Node::children);
+        let written = node.child("expression_list").into_iter().flat_map(Node::children);
         let has_values = node.has("expression_list");
+        let tags = tags_above(statement);
+        // `local found, module = pcall(require, "name")`.
+        let skipped =
+            usize::from(written.clone().next().is_some_and(|call| is_protected(call) && required(call).is_some()));
+        let mut written = std::iter::repeat_n(None, skipped).chain(written.map(Some));
         for target in node.child("variable_list").into_iter().flat_map(|list| list.fields("name")) {
-            let value = written.next();
+            let value = written.next().flatten();
             let is_global = !is_local && target.is("identifier") && !self.w.is_local(Name::of(target.text()));
             let is_new = is_local || is_global || self.fields_of(target.text()).is_none();
             let is_class = self.owners.contains_key(target.text())
                 && is_new
                 && value.is_some_and(|value| Self::aliasing(value).is_empty());
             let (held, flags) = match value {
-                Some(function) if function.is("function_definition") && !target.is("bracket_index_expression") => {
+                Some(function)
+                    if function.is("function_definition")
+                        && (!target.is("bracket_index_expression") || key(target).is_some()) =>
+                {
                     self.define_function(target, statement, function, is_local);
                     continue;
                 }
@@ -195,9 +227,10 @@ impl<'t> Chunk<'_, 't> {
                     (held, value.filter(|_| is_local || !self.w.in_function()).map_or(Bind::empty(), Self::aliasing))
                 }
             };
+            let held = if flags.is_empty() { self.tagged(&tags, "type", held) } else { held };
             self.store(target, held, flags, is_local);
         }
-        written.for_each(|extra| _ = self.expression(extra));
+        written.flatten().for_each(|extra| _ = self.expression(extra));
     }
 
     /// Where the fields of a new value go: an instance's go with its class's.
@@ -218,6 +251,7 @@ impl<'t> Chunk<'_, 't> {
         let held = self.expression(value);
         self.w.leave(outer);
         self.keep_fields(target.text(), self.shared_fields(value, held));
+        let held = self.tagged(&tags_above(statement), "type", held);
         let held = self.w.add(Expr::Inferred(held));
         self.w.hold(symbol, held);
         self.w.add(Expr::Symbol(symbol))
@@ -235,6 +269,16 @@ impl<'t> Chunk<'_, 't> {
                     }
                     Some(_) => _ = self.w.assign(name, value),
                     None => self.w.bind_in(self.globals, name, value, Space::ANY, flags),
+                }
+            }
+            ("dot_index_expression", Some(table), Some(field)) if table.text() == "_G" => {
+                self.w.bind_in(self.globals, Name::of(field.text()), value, Space::ANY, flags)
+            }
+            ("bracket_index_expression", Some(table), _) if let Some(scope) = self.fields_of(table.text()) => {
+                self.expression(target);
+                match key(target) {
+                    Some(key) => self.bind_field(scope, key.text(), value, flags),
+                    None => self.w.bind_in(scope, ITEM, value, Space::ANY, Bind::EXPORT_ONLY),
                 }
             }
             ("dot_index_expression" | "method_index_expression", Some(table), Some(field)) => {
@@ -260,19 +304,17 @@ impl<'t> Chunk<'_, 't> {
 
     /// `function target() end`, however it is written.
     fn define_function(&mut self, target: Node<'t>, statement: Node<'t>, function: Node<'t>, is_local: bool) {
-        let (Some(table), Some(name)) = (target.field("table"), target.last()) else {
+        let name = key(target).or(target.field("table").and(target.last())).unwrap_or(target);
+        let Some(table) = target.field("table").filter(|table| table.text() != "_G") else {
             let flags = if is_local || self.w.is_local(Name::of(target.text())) {
                 NodeFlags::empty()
             } else {
                 NodeFlags::EXPORTED
             };
-            let definition = Definition {
-                body: function.field("body"),
-                flags,
-                ..Definition::new(NodeKind::Function, target, statement)
-            };
+            let definition =
+                Definition { body: body_of(function), flags, ..Definition::new(NodeKind::Function, name, statement) };
             let symbol = self.w.define(definition);
-            let value = self.function(Some(symbol), function, None);
+            let value = self.function(Some(symbol), statement, function, None);
             return self.store(target, value, Bind::DEFINITION, is_local);
         };
         let outer = self.w.save();
@@ -300,19 +342,30 @@ impl<'t> Chunk<'_, 't> {
         let kind = if takes_self(function) { NodeKind::Method } else { NodeKind::Function };
         let flags = if name.text().starts_with("__") { NodeFlags::IMPLICIT } else { NodeFlags::EXPORTED };
         let symbol =
-            self.w.define(Definition { body: function.field("body"), flags, ..Definition::new(kind, name, statement) });
-        self.function(Some(symbol), function, owner)
+            self.w.define(Definition { body: body_of(function), flags, ..Definition::new(kind, name, statement) });
+        self.function(Some(symbol), statement, function, owner)
     }
 
-    fn function(&mut self, symbol: Option<SymbolId>, node: Node<'t>, owner: Option<ScopeId>) -> ExprId {
+    fn function(
+        &mut self,
+        symbol: Option<SymbolId>,
+        statement: Node<'t>,
+        node: Node<'t>,
+        owner: Option<ScopeId>,
+    ) -> ExprId {
         let (signature, outer) = self.w.enter_function(symbol);
         let value = self.w.add(Expr::Function(signature));
         if let Some(own_name) = node.field("name").filter(|_| node.has("local")) {
             self.w.bind(Name::of(own_name.text()), value, Space::ANY, Bind::DEFINITION);
         }
+        let tags = tags_above(statement);
+        if takes_self(node) {
+            self.w.parameter(OBJECT, None, Takes::BY_NAME | Takes::OPTIONAL, "");
+        }
         for name in node.field("parameters").into_iter().flat_map(|list| list.fields("name")) {
             self.w.parameter(Name::of(name.text()), None, Takes::OPTIONAL, "");
-            self.declare(name.text(), ExprId::UNKNOWN, Bind::empty());
+            let value = self.parameter(&tags, name.text());
+            self.declare(name.text(), value, Bind::empty());
         }
         if let Some(owner) = owner.filter(|_| takes_self(node)) {
             let this = self.w.add(Expr::This(owner));
@@ -320,6 +373,11 @@ impl<'t> Chunk<'_, 't> {
             self.keep_fields("self", Some(owner));
         }
         node.field("body").into_iter().for_each(|body| self.statements(body));
+        if !tags.is_empty() {
+            let inferred = self.w.result();
+            let result = self.tagged(&tags, "return", inferred);
+            self.w.returns(result);
+        }
         self.w.leave(outer);
         value
     }
@@ -331,13 +389,34 @@ fn is_own_index(target: Node) -> bool {
     value.zip(target.field("table")).is_some_and(|(value, table)| value.text() == table.text())
 }
 
+fn body_of(function: Node<'_>) -> Option<Node<'_>> {
+    function.field("body").or(function.child("end"))
+}
+
 fn takes_self(function: Node) -> bool {
     function.field("name").is_some_and(|name| name.is("method_index_expression"))
         || function.field("parameters").and_then(Node::first).is_some_and(|first| first.text() == "self")
 }
 
-/// The module of `require "name"` or `dofile "name.lua"`.
+/// The text in `table["key"]`.
+fn key(place: Node<'_>) -> Option<Node<'_>> {
+    place.last().filter(|key| place.is("bracket_index_expression") && key.is("string"))?.field("content")
+}
+
+/// The table of `ipairs(table)` or `pairs(table)`.
+fn iterated(call: Node<'_>) -> Option<Node<'_>> {
+    call.field("name").filter(|name| matches!(name.text(), "ipairs" | "pairs"))?;
+    call.field("arguments")?.first()
+}
+
+fn is_protected(call: Node) -> bool {
+    call.field("name").is_some_and(|name| name.text() == "pcall")
+}
+
+/// The module of `require "name"`, `pcall(require, "name")` or `dofile "name.lua"`.
 fn required(call: Node<'_>) -> Option<&str> {
-    call.field("name").filter(|name| call.is("function_call") && matches!(name.text(), "require" | "dofile"))?;
-    Some(call.field("arguments")?.first().filter(|path| path.is("string"))?.field("content")?.text())
+    let mut parts =
+        call.field("name").into_iter().chain(call.field("arguments")?.children()).skip(usize::from(is_protected(call)));
+    parts.next().filter(|name| matches!(name.text(), "require" | "dofile"))?;
+    Some(parts.next().filter(|path| path.is("string"))?.field("content")?.text())
 }

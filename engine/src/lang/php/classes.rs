@@ -124,7 +124,9 @@ impl Walk<'_> {
         );
         let symbol = self.define(Definition { flags, ..Definition::new(NodeKind::Method, name, node) });
         let function = self.function(node, Some(symbol));
-        let flags = if is_private || is_constructor { Bind::DEFINITION | Bind::FINAL } else { Bind::DEFINITION };
+        let mut flags = Bind::DEFINITION;
+        flags.set(Bind::FINAL, is_private || is_constructor);
+        flags.set(Bind::UNEXPORTED, is_private);
         self.bind_any_case(class.body, name.text(), function, Space::FUNCTION, flags);
         if is_constructor || name.text() == "__invoke" {
             self.w.bind(if is_constructor { Name::CONSTRUCTOR } else { Name::CALL }, function, Space::FUNCTION, flags);

@@ -15,6 +15,26 @@ const MAX_CONDITION_DEPTH: u32 = 8;
 /// What service containers and mocking tools call the method that makes an instance of a named class.
 const FACTORIES: &[&str] = &["app", "resolve", "make", "get", "createMock", "createStub", "mock"];
 
+/// Functions that take a callable, which may be a string, and its place among their arguments.
+const CALLBACK_TAKERS: &[(&str, usize)] = &[
+    ("call_user_func", 0),
+    ("call_user_func_array", 0),
+    ("array_map", 0),
+    ("array_filter", 1),
+    ("array_walk", 1),
+    ("array_reduce", 1),
+    ("usort", 1),
+    ("uasort", 1),
+    ("uksort", 1),
+    ("preg_replace_callback", 1),
+    ("spl_autoload_register", 0),
+    ("register_shutdown_function", 0),
+    ("set_error_handler", 0),
+    ("set_exception_handler", 0),
+    ("add_action", 1),
+    ("add_filter", 1),
+];
+
 impl Walk<'_> {
     pub fn optional(&mut self, node: Option<Node>) -> ExprId {
         node.map_or(ExprId::UNKNOWN, |node| self.expression(node))
@@ -146,8 +166,27 @@ impl Walk<'_> {
                 return self.call(callee, node, function);
             }
         }
+        if let Some(&(_, index)) = CALLBACK_TAKERS.iter().find(|(name, _)| *name == last_name(function).text()) {
+            let given = node.field("arguments").and_then(|list| list.children().nth(index)?.last());
+            given.into_iter().for_each(|given| self.callback(given));
+        }
         let callee = self.global_named(function.text(), Space::FUNCTION);
         self.call(callee, node, last_name(function))
+    }
+
+    /// Refers to what a string such as `'App\helper'` or `'Cart::make'` names, if anything.
+    fn callback(&mut self, string: Node) {
+        let Some(text) = string_text(string) else { return };
+        let full = format!("\\{}", text.replace("\\\\", "\\").trim_start_matches('\\'));
+        let function = match full.split_once("::") {
+            Some((class, method)) => {
+                let class = self.class_named(class);
+                self.member_any_case(class, method, Space::FUNCTION)
+            }
+            None => self.global_named(&full, Space::FUNCTION),
+        };
+        let function = self.w.fallback(function, ExprId::NOTHING);
+        self.w.reference(function, string);
     }
 
     /// `callee(...)` with a literal ellipsis makes a closure of it and calls nothing.

@@ -23,13 +23,13 @@ pub static PHP: Language = Language {
     extensions: &["php", "phtml"],
     file_names: &[],
     interpreters: &["php"],
-    is_project_file: |name| name == "composer.json",
+    is_project_file: |_, name| name == "composer.json",
     is_test_path: |path| file_name(path).ends_with("Test.php") || is_under(path, &["test", "tests", "Tests"]),
     grammar: &GRAMMAR,
     dialect: |_| None,
     prepare: |_| None,
     extract: statements::program,
-    semantics: Semantics { tuple_class: Name::fixed(ARRAY), ..Semantics::DYNAMIC },
+    semantics: Semantics { tuple_class: Name::fixed(ARRAY), declares_mixins: true, ..Semantics::DYNAMIC },
     library: include_str!("library.stub"),
     rules: |project_files| Box::new(rules::Php::new(project_files)),
 };
@@ -39,6 +39,9 @@ const CLASS_CONSTANT: Space = Space::TYPE;
 /// The stubs' class for arrays, and the property in which they declare what a collection holds.
 const ARRAY: &str = "ArrayOf";
 const ITEM: Name = Name::fixed("__item");
+
+/// Bound in a class to the objects that its `@mixin` tags pass calls on to.
+const MIXIN: Name = Name::fixed("<mixin>");
 
 /// The state of the walk over one file.
 struct Walk<'w> {

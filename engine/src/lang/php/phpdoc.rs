@@ -1,7 +1,7 @@
 //! Doc comments, and the types in them as PHPStan and Psalm write them.
 
 use super::expressions::Exprs;
-use super::{ARRAY, ITEM, Walk};
+use super::{ARRAY, ITEM, MIXIN, Walk};
 use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Name, Space, Takes};
 
@@ -227,7 +227,7 @@ impl Walk<'_> {
         parameters
     }
 
-    /// Binds a class's `@property` and `@method` tags, which are no nodes but carry types.
+    /// Binds a class's `@property`, `@method` and `@mixin` tags, which are no nodes but carry types.
     pub fn magic_members(&mut self, doc: &Doc) {
         for &tag in &doc.tags {
             if let Some(name) = tag.variable().filter(|_| tag.label.starts_with("property")) {
@@ -236,6 +236,10 @@ impl Walk<'_> {
                 self.w.bind(Name::of(name.trim_start_matches('$')), value, Space::VALUE, Bind::DECLARED);
             } else if tag.label == "method" {
                 self.magic_method(tag);
+            } else if tag.label == "mixin" {
+                let ty = self.doc_type(tag);
+                let value = self.w.instance(ty);
+                self.w.bind(MIXIN, value, Space::VALUE, Bind::DECLARED);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::ITEM;
+use super::{ITEM, MIXIN};
 use crate::facts::{ExprId, FileId, Name, Space};
 use crate::resolve::{
     Eval, ProjectFile, Rules, Typed, Value, ValueId, file_name, folder_of, join_path, shared_folders,
@@ -67,6 +67,20 @@ fn grown(eval: &mut Eval, old: ValueId, added: ValueId) -> ValueId {
     array.map_or(old, |array| eval.intern(Value::Instance(array, [item].into_iter().collect())))
 }
 
+/// A method that a class passes on: to its `@mixin`, or as a facade to the class that it stands for.
+fn forwarded(eval: &mut Eval, object: ValueId, name: Name, space: Space) -> Option<Typed> {
+    if space != Space::FUNCTION || !matches!(eval.get(object), Value::Type(_) | Value::Instance(..) | Value::This(_)) {
+        return None;
+    }
+    let target = eval.find_member(object, MIXIN, Space::VALUE).map(|mixin| mixin.value).or_else(|| {
+        let accessor = eval.find_member(object, Name::fixed("getFacadeAccessor"), space)?;
+        let accessor = eval.callable(accessor.value)?;
+        let class = eval.returned_by(&accessor).value;
+        Some(eval.instance(class))
+    })?;
+    eval.find_member(target, name, space)
+}
+
 impl Rules for Php {
     /// A namespace starts with a backslash, and is one whether or not the project adds to it.
     fn find_module(&self, eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
@@ -97,9 +111,9 @@ impl Rules for Php {
     }
 
     /// A library's collection is taken to hold its last type argument, and a project's says by its methods.
-    fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, _: Space) -> Option<Typed> {
+    fn missing_member(&self, eval: &mut Eval, _: FileId, object: ValueId, name: Name, space: Space) -> Option<Typed> {
         if name != ITEM {
-            return None;
+            return forwarded(eval, object, name, space).map(|found| found.inferred_if(true));
         }
         if let Value::Foreign(_, arguments) = eval.get(object) {
             return Some(Typed::of(arguments.last().copied().unwrap_or(ValueId::UNKNOWN)).inferred_if(true));

@@ -162,6 +162,15 @@ impl Walk<'_> {
                 let grown = self.w.operator(GROWN, &[old, added]);
                 self.bind_variable(array.text(), grown, Bind::empty());
             }
+            ("subscript_expression", Some(array), _)
+                if let Some(class) = self.class
+                    && let Some(name) = array.field("name")
+                    && array.first().is_some_and(|object| object.text() == "$this") =>
+            {
+                self.statements(target);
+                let grown = self.w.literal(ARRAY, &[value]);
+                self.w.bind_in(class.body, Name::of(name.text()), grown, Space::VALUE, Bind::empty());
+            }
             ("member_access_expression" | "scoped_property_access_expression", Some(object), Some(name)) => {
                 self.w.widen(Name::of(target.text()));
                 self.expression(target);

@@ -16,7 +16,7 @@ pub fn annotation(w: &mut Walker, node: Node) -> ExprId {
             node.first().map_or(ExprId::UNKNOWN, |inner| annotation(w, inner))
         }
         "none" => ExprId::NOTHING,
-        "string" => quoted(w, node),
+        "string" => string_text(node).map_or(ExprId::UNKNOWN, |text| quoted(w, text, node.line())),
         "union_type" | "binary_operator" => {
             let options = annotations(w, node.children());
             w.union(&options)
@@ -42,8 +42,15 @@ fn annotations<'t>(w: &mut Walker, nodes: impl IntoIterator<Item = Node<'t>>) ->
     nodes.into_iter().map(|node| annotation(w, node)).collect()
 }
 
-fn quoted(w: &mut Walker, node: Node) -> ExprId {
-    let tree = string_text(node).and_then(|text| Tree::embedded(text.trim(), node.line(), &GRAMMAR));
+/// The type that a `# type:` comment gives the statement before it.
+pub fn type_comment(w: &mut Walker, statement: Node) -> Option<ExprId> {
+    let rest = statement.source().get(statement.range().end..)?.trim_start_matches(' ').strip_prefix("# type:")?;
+    let text = rest.split(['\n', '#']).next().filter(|text| !text.trim_start().starts_with("ignore"))?;
+    Some(quoted(w, text, statement.end_line()))
+}
+
+fn quoted(w: &mut Walker, text: &str, line: u32) -> ExprId {
+    let tree = Tree::embedded(text.trim(), line, &GRAMMAR);
     let parsed = tree.as_ref().filter(|tree| !tree.has_errors()).and_then(|tree| tree.root().first());
     parsed.filter(|parsed| parsed.is("expression_statement")).map_or(ExprId::UNKNOWN, |parsed| annotation(w, parsed))
 }

@@ -5,7 +5,7 @@ use kenning_index_format::{NodeFlags, NodeKind};
 use super::annotations::{annotation, type_parameters};
 use super::expressions::{class_of, element, expression, optional, place};
 use super::statements::block;
-use super::{FIELDS, FIXTURE, bind, docstring, last_name, last_word, operator};
+use super::{FIELDS, FIXTURE, METACLASS, bind, docstring, last_name, last_word, operator};
 use crate::extract::{Definition, Node, Walker};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, ScopeKind, SignatureId, Space, SymbolId, Takes};
 
@@ -112,9 +112,11 @@ fn class(w: &mut Walker, written: Written) {
     let _ = w.enter_block();
     let mut generics = type_parameters(w, written.node.field("type_parameters"));
     let mut bases = Vec::new();
+    let mut metaclass = None;
     for argument in arguments() {
         if argument.is("keyword_argument") {
-            expression(w, argument);
+            let value = optional(w, argument.field("value"));
+            metaclass = metaclass.or(argument.text().starts_with("metaclass").then(|| w.instance(value)));
         } else if !PLAIN_BASES.contains(&last_word(argument)) {
             bases.push((annotation(w, argument), argument));
         } else {
@@ -125,6 +127,11 @@ fn class(w: &mut Walker, written: Written) {
     w.set_generics(symbol, &generics);
     let _ = w.enter_class(symbol, Name::NONE);
     bases.into_iter().for_each(|(base, at)| w.base(base, BaseKind::Inherits, last_name(at).unwrap_or(at)));
+    if is_enum(written.node) {
+        let member = w.this();
+        metaclass = Some(w.literal("Iterable", &[member]));
+    }
+    metaclass.into_iter().for_each(|class| w.bind(METACLASS, class, Space::ANY, Bind::DECLARED | Bind::STATIC_ONLY));
     written.node.field("body").into_iter().for_each(|body| block(w, body));
     if arguments().any(|base| last_word(base) == "NamedTuple") {
         tuple_fields(w, written.node);
@@ -142,17 +149,17 @@ fn tuple_fields(w: &mut Walker, class: Node) {
     w.bind(FIELDS, tuple, Space::ANY, Bind::DECLARED);
 }
 
+fn is_enum(class: Node) -> bool {
+    let mut bases = class.field("superclasses").into_iter().flat_map(Node::children).map(last_word);
+    bases.any(|base| base.ends_with("Enum") || base.ends_with("Flag"))
+}
+
 /// What a name that is assigned in the body of an enum holds.
 pub fn enum_member(w: &mut Walker, target: Node) -> Option<ExprId> {
     let ScopeKind::Class { symbol, .. } = w.scope_kind(w.scope()) else { return None };
     let class =
         std::iter::successors(target.parent(), |node| node.parent()).find(|node| node.is("class_definition"))?;
-    let is_enum = class
-        .field("superclasses")?
-        .children()
-        .map(last_word)
-        .any(|base| base.ends_with("Enum") || base.ends_with("Flag"));
-    (is_enum && !target.text().starts_with('_')).then(|| {
+    (is_enum(class) && !target.text().starts_with('_')).then(|| {
         let class = w.add(Expr::Symbol(symbol));
         w.instance(class)
     })
@@ -174,7 +181,7 @@ fn function(w: &mut Walker, written: Written) {
     let generics = type_parameters(w, written.node.field("type_parameters"));
     let is_fixture = written.has_decorator(|name| name == "fixture");
     let mut parameters = parameters(w, written.node, is_fixture || w.flags(symbol).contains(NodeFlags::TEST_CASE));
-    let returns = written.node.field("return_type").map(|ty| annotation(w, ty));
+    let returns = result_type(w, written.node, is_method);
     let (signature, _) = w.enter_function(Some(symbol));
     w.set_function_generics(&generics);
     if let Some(first) = parameters.first_mut().filter(|first| is_method && first.takes.is_empty()) {
@@ -193,6 +200,23 @@ fn function(w: &mut Walker, written: Written) {
     if !is_accessor && (is_overload || !follows_overload) {
         publish(w, written, signature, if is_overload { Bind::OVERLOAD } else { Bind::empty() });
     }
+}
+
+/// After `cls: type[T]`, `T` is another name for `Self`.
+fn result_type(w: &mut Walker, function: Node, is_method: bool) -> Option<ExprId> {
+    let written = function.field("return_type")?;
+    let first =
+        function.field("parameters").and_then(Node::first).filter(|first| is_method && first.text().starts_with("cls"));
+    let class = first.and_then(|first| first.field("type")).filter(|&ty| matches!(last_word(ty), "type" | "Type"));
+    let outer = w.save();
+    if let Some((_, name)) = class.and_then(|ty| ty.text().strip_suffix(']')?.split_once('[')) {
+        let _ = w.enter_block();
+        let this = w.this_type();
+        bind(w, name, this, Bind::DEFINITION);
+    }
+    let ty = annotation(w, written);
+    w.leave(outer);
+    Some(ty)
 }
 
 /// Overloads and their implementation are one symbol, and so are a property's accessors.

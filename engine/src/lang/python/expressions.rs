@@ -1,9 +1,11 @@
-//! Python's expressions, and what a condition says about types.
+//! Python's expressions.
 
 use smallvec::SmallVec;
 
 use super::annotations::{annotation, is_special_form, type_variable};
-use super::statements::{assign, statement};
+use super::assignments::{assign, declare, fill};
+use super::narrowing::assume;
+use super::statements::statement;
 use super::{definitions, last_name, last_word, operator, string_text};
 use crate::extract::{Node, Walker};
 use crate::facts::{Expr, ExprId, Name, Space};
@@ -17,7 +19,7 @@ pub fn optional(w: &mut Walker, node: Option<Node>) -> ExprId {
     node.map_or(ExprId::UNKNOWN, |node| expression(w, node))
 }
 
-fn children(w: &mut Walker, node: Node) -> Exprs {
+pub fn children(w: &mut Walker, node: Node) -> Exprs {
     node.children().map(|child| expression(w, child)).collect()
 }
 
@@ -64,7 +66,12 @@ pub fn expression(w: &mut Walker, node: Node) -> ExprId {
         "set_comprehension" => comprehension(w, node, "set"),
         "dictionary_comprehension" => comprehension(w, node, "dict"),
         "generator_expression" => comprehension(w, node, "Generator"),
-        "parenthesized_expression" | "unary_operator" | "type" => optional(w, node.first()),
+        "parenthesized_expression" | "type" => optional(w, node.first()),
+        "unary_operator" => {
+            let operand = optional(w, node.first());
+            let result = w.invoke(operand, if node.has("~") { "__invert__" } else { "__neg__" }, &[]);
+            if node.first().is_some_and(is_path) { w.fallback(result, operand) } else { operand }
+        }
         "binary_operator" => binary(w, node),
         "boolean_operator" => boolean(w, node),
         "conditional_expression" => conditional(w, node),
@@ -130,7 +137,10 @@ fn string(w: &mut Walker, node: Node) -> ExprId {
         match part.kind() {
             "string_content" => w.mention(part.text()),
             "string" => _ = string(w, part),
-            "interpolation" => _ = optional(w, part.field("expression")),
+            "interpolation" => {
+                let nested = part.field("format_specifier").into_iter().flat_map(Node::children);
+                std::iter::once(part).chain(nested).for_each(|one| _ = optional(w, one.field("expression")));
+            }
             _ => {}
         }
     }
@@ -150,6 +160,15 @@ fn call(w: &mut Walker, node: Node) -> ExprId {
             let value = expression(w, only);
             return class_of(w, value);
         }
+        (class @ ("list" | "set" | "dict"), _, None) if w.visible(Name::of(class)).is_none() => {
+            return w.literal(class, &[ExprId::NOTHING; 2][..1 + usize::from(class == "dict")]);
+        }
+        ("importlib.import_module" | "import_module", _, Some(path))
+            if let Some(module) = string_text(path).filter(|path| !path.starts_with('.')) =>
+        {
+            w.mention(module);
+            return w.module(module);
+        }
         (_, "TypeVar", _) => return type_variable(w, arguments),
         ("cast" | "typing.cast" | "t.cast", _, Some(ty)) => {
             let ty = annotation(w, ty);
@@ -161,7 +180,20 @@ fn call(w: &mut Walker, node: Node) -> ExprId {
     let callee = place(w, function);
     let args =
         if arguments.is("argument_list") { children(w, arguments) } else { [expression(w, arguments)][..].into() };
-    w.call(callee, &args, last_name(function).filter(|_| !function.is("call")).unwrap_or(arguments))
+    let result = w.call(callee, &args, last_name(function).filter(|_| !function.is("call")).unwrap_or(arguments));
+    match (last_word(function), w.get(callee), function.first().zip(arguments.first())) {
+        ("append" | "add", Expr::Member { .. }, Some((container, _))) if args.len() == 1 => fill(w, container, &args),
+        ("get", Expr::Member { object, .. }, Some((_, key))) => return keyed(w, object, key, result),
+        _ => {}
+    }
+    result
+}
+
+/// What a key takes out of an object: a field if that is a `TypedDict`, and `otherwise` if not.
+fn keyed(w: &mut Walker, object: ExprId, key: Node, otherwise: ExprId) -> ExprId {
+    let Some(name) = string_text(key) else { return otherwise };
+    let field = w.member(object, Name::of(name), Space::ANY);
+    w.operator(operator::IF_RECORD, &[object, field, otherwise])
 }
 
 fn subscript(w: &mut Walker, node: Node) -> ExprId {
@@ -181,7 +213,7 @@ fn subscript(w: &mut Walker, node: Node) -> ExprId {
     match index.text().parse() {
         Ok(index) => w.add(Expr::Item { tuple: object, index, otherwise }),
         Err(_) => {
-            let applied = w.apply(object, &indices);
+            let (applied, otherwise) = (w.apply(object, &indices), keyed(w, object, index, otherwise));
             w.operator(operator::IF_TYPE, &[object, applied, otherwise])
         }
     }
@@ -207,7 +239,7 @@ fn comprehension(w: &mut Walker, node: Node, class: &str) -> ExprId {
         if let Some(target) = clause.field("left") {
             let iterable = optional(w, clause.field("right"));
             let item = element(w, iterable);
-            super::statements::declare(w, target, item);
+            declare(w, target, item);
         } else if let Some(condition) = clause.first() {
             expression(w, condition);
             assume(w, condition, true);
@@ -229,6 +261,8 @@ fn binary(w: &mut Walker, node: Node) -> ExprId {
         "*" => "__mul__",
         "/" => "__truediv__",
         "%" => "__mod__",
+        "//" => "__floordiv__",
+        "**" => "__pow__",
         "&" => "__and__",
         "|" => "__or__",
         "^" => "__xor__",
@@ -278,37 +312,6 @@ fn yielded(w: &mut Walker, node: Node) -> ExprId {
     let generator = w.literal("Generator", &[item]);
     w.returned(generator);
     ExprId::UNKNOWN
-}
-
-/// Narrows whatever a condition tests, given that it holds or that it does not.
-pub fn assume(w: &mut Walker, condition: Node, holds: bool) {
-    match condition.kind() {
-        "not_operator" => condition.children().for_each(|inner| assume(w, inner, !holds)),
-        "parenthesized_expression" => condition.children().for_each(|inner| assume(w, inner, holds)),
-        "boolean_operator" if condition.has("and") == holds => {
-            condition.children().for_each(|inner| assume(w, inner, holds))
-        }
-        "call" if condition.first().is_some_and(|function| matches!(function.text(), "isinstance" | "issubclass")) => {
-            let mut arguments = condition.field("arguments").into_iter().flat_map(Node::children);
-            let (Some(subject), Some(classes)) = (arguments.next(), arguments.next()) else { return };
-            let subject = subject.field("name").filter(|_| subject.is("named_expression")).unwrap_or(subject);
-            if !is_path(subject) || !classes.descendants().all(|part| !part.is("call")) {
-                return;
-            }
-            let value = place(w, subject);
-            let classes = if classes.is("tuple") { children(w, classes) } else { [expression(w, classes)][..].into() };
-            let class = w.union(&classes);
-            if condition.text().starts_with("isinstance") {
-                let to = w.instance(class);
-                let narrowed = w.add(Expr::Narrow { value, to, keep: holds });
-                w.narrow(Name::of(subject.text()), narrowed);
-            } else if holds {
-                let narrowed = w.add(Expr::Inferred(class));
-                w.narrow(Name::of(subject.text()), narrowed);
-            }
-        }
-        _ => {}
-    }
 }
 
 /// A name, or attributes of one.

@@ -1,8 +1,11 @@
 //! Python.
 
 mod annotations;
+mod assignments;
 mod definitions;
 mod expressions;
+mod imports;
+mod narrowing;
 mod rules;
 mod statements;
 
@@ -19,7 +22,7 @@ pub static PYTHON: Language = Language {
     extensions: &["py", "pyi", "pyw"],
     file_names: &[],
     interpreters: &["python", "pypy", "uv"],
-    is_project_file: |name| matches!(name, "pyproject.toml" | "setup.cfg" | "setup.py"),
+    is_project_file: |_, name| matches!(name, "pyproject.toml" | "setup.cfg" | "setup.py"),
     is_test_path,
     grammar: &GRAMMAR,
     dialect: |_| None,
@@ -39,6 +42,8 @@ pub static PYTHON: Language = Language {
 const ALL: Name = Name::fixed("<__all__>");
 /// The member of a `NamedTuple` that holds its fields as a tuple.
 const FIELDS: Name = Name::fixed("<fields>");
+/// The member of a class that holds it as an instance of its metaclass.
+const METACLASS: Name = Name::fixed("<metaclass>");
 /// Joined to a name, bound to what the pytest fixture of that name gives.
 const FIXTURE: Name = Name::fixed("<fixture>");
 
@@ -50,6 +55,12 @@ mod operator {
     pub const FIXTURE: u8 = 1;
     /// Operands: the class that `super` is given, and what a bare `super()` would be.
     pub const SUPER: u8 = 2;
+    /// Operand: what a class attribute is given. If that is a descriptor, also what reading it gives.
+    pub const ATTRIBUTE: u8 = 3;
+    /// Operands: an object, the result if it is a `TypedDict`, and the result if it is not.
+    pub const IF_RECORD: u8 = 4;
+    /// Operands: what a type guard proves, if anything, and the value that it was asked about.
+    pub const GUARDED: u8 = 5;
 }
 
 /// A folder called `test` inside a package is more often tools for testing than tests.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use kenning_index_format::NodeFlags;
 
-use super::{ALL, FIELDS, operator};
+use super::{ALL, FIELDS, METACLASS, operator};
 use crate::facts::{Expr, ExprId, FileId, Name, ScopeId, Space};
 use crate::lang::Lang;
 use crate::resolve::{Eval, ProjectFile, Rules, Typed, Value, ValueId, file_name, folder_of, folders_above, join_path};
@@ -29,7 +29,7 @@ pub struct Python {
 impl Python {
     pub fn new(project_files: &[ProjectFile]) -> Self {
         let (mut projects, mut sources, mut libraries) = (Vec::new(), Vec::new(), Vec::new());
-        for file in project_files.iter().filter(|file| (super::PYTHON.is_project_file)(file_name(&file.path))) {
+        for file in project_files.iter().filter(|file| super::PYTHON.claims_project_file(&file.path)) {
             let folder = folder_of(&file.path);
             let mut named = vec!["src".to_owned()];
             if let Ok(table) = file.text.parse::<toml::Table>() {
@@ -158,6 +158,21 @@ fn dynamic_attribute(eval: &mut Eval, instance: ValueId, name: Name) -> Option<T
     (is_declared && ![FIELDS, Name::CALL].contains(&name)).then(|| given.inferred_if(true))
 }
 
+/// What `__get__` is declared to give an instance. On the class, a descriptor is usually itself.
+fn described(eval: &mut Eval, descriptor: ValueId) -> Option<ValueId> {
+    eval.class_of(descriptor)?;
+    let hook = eval.find_member(descriptor, Name::fixed("__get__"), Space::ANY)?;
+    let Value::Function(overloads) = eval.get(hook.value).clone() else { return None };
+    let given = eval.returned_by(overloads.last()?);
+    let is_declared = !given.inferred && given.value.is_known();
+    is_declared.then(|| eval.intern(Value::Intersection([given.value, descriptor].into_iter().collect())))
+}
+
+fn is_record(eval: &mut Eval, value: ValueId) -> bool {
+    eval.class_of(value).is_some()
+        && eval.lineage(value).iter().any(|&base| eval.type_name(base) == Some(Name::fixed("TypedDict")))
+}
+
 /// A fixture that is not in scope comes from the nearest `conftest.py` that has it.
 fn fixture(eval: &mut Eval, file: FileId, wanted: ExprId) -> Option<Typed> {
     let in_scope = eval.eval(file, wanted);
@@ -212,6 +227,10 @@ impl Rules for Python {
                 folder_of(eval.path(file)).into()
             }
             Value::Instance(..) => return dynamic_attribute(eval, object, name),
+            Value::Type(_) if name != Name::CALL => {
+                let class = eval.find_member(object, METACLASS, Space::ANY)?;
+                return eval.find_member(class.value, name, Space::ANY);
+            }
             _ => return None,
         };
         let submodule = eval.entry_named(&folder, name)?;
@@ -241,6 +260,23 @@ impl Rules for Python {
                 match *eval.get(own.value) {
                     Value::Super(this) if eval.class_of(this) == eval.class_of(instance) => own,
                     _ => Typed::of(eval.intern(Value::Super(instance))),
+                }
+            }
+            (operator::ATTRIBUTE, &[given]) => {
+                let given = eval.eval(file, given);
+                described(eval, given.value).map_or(given, |value| Typed::of(value).inferred_if(true))
+            }
+            (operator::IF_RECORD, &[object, field, otherwise]) => {
+                let object = eval.value(file, object);
+                let chosen = if is_record(eval, object) { field } else { otherwise };
+                eval.eval(file, chosen)
+            }
+            (operator::GUARDED, &[proved, subject]) => {
+                let proved = eval.value(file, proved);
+                if eval.class_of(proved).is_some() {
+                    Typed::of(proved).inferred_if(true)
+                } else {
+                    eval.eval(file, subject)
                 }
             }
             (operator::FIXTURE, &[wanted]) => fixture(eval, file, wanted).unwrap_or(Typed::of(ValueId::UNKNOWN)),

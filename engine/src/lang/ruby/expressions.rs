@@ -2,7 +2,8 @@
 
 use kenning_index_format::NodeFlags;
 
-use super::{CONSTANT, calls, definitions, is_local, self_value};
+use super::constants::constant;
+use super::{calls, definitions, is_constant, is_local, self_value};
 use crate::extract::{Node, Walker};
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -28,9 +29,11 @@ pub fn sequence(w: &mut Walker, node: Node) -> ExprId {
 
 pub fn expression(w: &mut Walker, node: Node) -> ExprId {
     match node.kind() {
-        "identifier" if is_local(w, Name::of(node.text())) => w.name(node, Space::VALUE),
-        "identifier" if definitions::mode(w, node) => ExprId::NOTHING,
-        "identifier" => calls::send(w, None, node, &[]),
+        "identifier" => bare_name(w, node),
+        "yield" => {
+            let values = node.first().map_or(Vec::new(), |list| children(w, list));
+            values.first().map_or(ExprId::UNKNOWN, |&first| calls::give_to_block(w, first))
+        }
         "constant" | "scope_resolution" => {
             let constant = constant(w, node, true);
             w.reference(constant, node.field("name").unwrap_or(node))
@@ -39,13 +42,13 @@ pub fn expression(w: &mut Walker, node: Node) -> ExprId {
         "instance_variable" | "class_variable" => w.member(self_value(w), Name::of(node.text()), Space::VALUE),
         "call" => calls::call(w, node),
         "super" => calls::parent(w, node, &[]),
-        "element_reference" => calls::index(w, node),
+        "element_reference" => calls::index(w, node, None),
         "assignment" | "operator_assignment" => assignment(w, node),
         "class" | "module" => definitions::class(w, node),
         "singleton_class" => definitions::singleton_class(w, node),
         "method" | "singleton_method" => definitions::method(w, node),
         "alias" => definitions::alias(w, node.field("name"), node.field("alias")),
-        "lambda" => calls::block(w, node, ExprId::UNKNOWN).function,
+        "lambda" => calls::block(w, node, &[]).function,
         "string" | "heredoc_body" | "heredoc_beginning" | "chained_string" | "simple_symbol" | "delimited_symbol" => {
             w.mention(node.text());
             sequence(w, node);
@@ -66,9 +69,13 @@ pub fn expression(w: &mut Walker, node: Node) -> ExprId {
         },
         "pair" => {
             // `name:` with no value is short for `name: name`, which may be a call.
-            let key = node.field("key").filter(|key| !key.is("hash_key_symbol"));
-            optional(w, key);
-            optional(w, node.field("value"));
+            match (node.field("key"), node.field("value")) {
+                (Some(key), None) => _ = bare_name(w, key),
+                (key, value) => {
+                    optional(w, key.filter(|key| !key.is("hash_key_symbol")));
+                    optional(w, value);
+                }
+            }
             w.add(Expr::Spread(ExprId::UNKNOWN))
         }
         "splat_argument" | "hash_splat_argument" | "forward_argument" => {
@@ -105,21 +112,13 @@ pub fn expression(w: &mut Walker, node: Node) -> ExprId {
     }
 }
 
-/// A constant, with no edge for its last part. One that no enclosing module has may be `inherited`.
-pub fn constant(w: &mut Walker, node: Node, inherited: bool) -> ExprId {
-    let name = Name::of(node.field("name").unwrap_or(node).text());
-    match (node.kind(), node.field("scope")) {
-        ("constant", _) if inherited && w.this_scope().is_some() => {
-            let (lexical, class) = (w.lookup(name, Space::TYPE), w.this_type());
-            let member = w.member(class, name, Space::TYPE);
-            w.operator(CONSTANT, &[lexical, member])
-        }
-        ("constant", _) => w.lookup(name, Space::TYPE),
-        ("scope_resolution", scope) => {
-            let owner = scope.map_or(w.add(Expr::Namespace(Name::NONE)), |scope| constant(w, scope, inherited));
-            w.member(owner, name, Space::TYPE)
-        }
-        _ => expression(w, node),
+fn bare_name(w: &mut Walker, node: Node) -> ExprId {
+    if is_local(w, Name::of(node.text())) {
+        w.name(node, Space::VALUE)
+    } else if definitions::mode(w, node) {
+        ExprId::NOTHING
+    } else {
+        calls::send(w, None, node, &[])
     }
 }
 
@@ -139,8 +138,21 @@ fn binary(w: &mut Walker, node: Node) -> ExprId {
             w.flag_file(NodeFlags::ENTRY);
             ExprId::EXTERNAL
         }
-        _ => w.invoke(left, operator, &[right]),
+        _ => {
+            let appended = node.field("left").filter(|list| operator == "<<" && list.is("instance_variable"));
+            if let Some(list) = appended.filter(|&list| holds_array(w, list)) {
+                let items = w.tuple(&[right]);
+                assign(w, list, items);
+            }
+            calls::operate(w, left, operator, &[right], node.field("operator").unwrap_or(node))
+        }
     }
+}
+
+/// Whether the class has, so far, given an array to an instance variable.
+fn holds_array(w: &Walker, variable: Node) -> bool {
+    let first = w.this_scope().and_then(|class| w.bound_in(class, Name::of(variable.text())).next_back());
+    first.is_some_and(|binding| matches!(w.get(binding.value), Expr::Tuple(_)))
 }
 
 /// Narrows the variable of `x.is_a?(Class)`.
@@ -153,9 +165,8 @@ fn assume(w: &mut Walker, condition: Node) {
 }
 
 fn narrow(w: &mut Walker, subject: Option<Node>, classes: &[Node]) {
-    let is_constant = |class: &Node| matches!(class.kind(), "constant" | "scope_resolution");
     let Some(subject) =
-        subject.filter(|subject| is_local(w, Name::of(subject.text())) && classes.iter().all(is_constant))
+        subject.filter(|subject| is_local(w, Name::of(subject.text())) && classes.iter().copied().all(is_constant))
     else {
         return;
     };
@@ -197,6 +208,13 @@ fn case(w: &mut Walker, node: Node) -> ExprId {
         if let Some(pattern) = arm.field("pattern").filter(|_| arm.is("in_clause")) {
             let is_variable = |part: &Node| part.is("identifier") || part.is("hash_key_symbol");
             pattern.descendants().filter(is_variable).for_each(|name| set_local(w, name, ExprId::UNKNOWN));
+            if let (Some(class), Some(name)) =
+                (pattern.field("value").filter(|&class| is_constant(class)), pattern.field("name"))
+            {
+                let class = constant(w, class, true);
+                let instance = w.instance(class);
+                set_local(w, name, instance);
+            }
         } else if arm.is("when") {
             narrow(w, subject, &arm.fields("pattern").filter_map(Node::first).collect::<Vec<_>>());
         }
@@ -219,7 +237,7 @@ fn rescue(w: &mut Walker, node: Node) -> ExprId {
 
 fn assignment(w: &mut Walker, node: Node) -> ExprId {
     let Some(target) = node.field("left") else { return ExprId::UNKNOWN };
-    if matches!(target.kind(), "constant" | "scope_resolution") {
+    if is_constant(target) {
         return definitions::constant(w, node, target);
     }
     let value = optional(w, node.field("right"));
@@ -230,7 +248,13 @@ fn assignment(w: &mut Walker, node: Node) -> ExprId {
             assign(w, target, value);
             w.leave(outer);
         }
-        Some(_) => return expression(w, target),
+        Some(_) => {
+            let old = expression(w, target);
+            if target.is("call") {
+                calls::set(w, target, old);
+            }
+            return old;
+        }
     }
     value
 }
@@ -262,6 +286,7 @@ fn assign(w: &mut Walker, target: Node, value: ExprId) {
             }
         }
         "call" => calls::set(w, target, value),
+        "element_reference" => _ = calls::index(w, target, Some(value)),
         _ => _ = expression(w, target),
     }
 }

@@ -5,9 +5,14 @@
 //! array is a tuple of one item, which stands for them all.
 
 mod calls;
+mod constants;
+mod declarations;
 mod definitions;
 mod expressions;
+mod loading;
 mod rules;
+mod specs;
+mod types;
 
 use kenning_index_format::NodeFlags;
 
@@ -24,7 +29,7 @@ pub static RUBY: Language = Language {
     extensions: &["rb", "rake", "gemspec", "ru"],
     file_names: &["Rakefile", "Gemfile"],
     interpreters: &["ruby", "jruby"],
-    is_project_file: |_| false,
+    is_project_file: |_, _| false,
     is_test_path: |path| {
         path.ends_with("_spec.rb") || path.ends_with("_test.rb") || is_under(path, &["spec", "test", "tests"])
     },
@@ -32,7 +37,13 @@ pub static RUBY: Language = Language {
     dialect: |_| None,
     prepare: |_| None,
     extract,
-    semantics: Semantics { has_extensions: true, root_class: Name::fixed("Object"), ..Semantics::DYNAMIC },
+    semantics: Semantics {
+        has_extensions: true,
+        declares_mixins: true,
+        is_duck_typed: true,
+        root_class: Name::fixed("Object"),
+        ..Semantics::DYNAMIC
+    },
     library: include_str!("library.stub"),
     rules: |_| Box::new(rules::Ruby),
 };
@@ -41,8 +52,20 @@ const SELF: Name = Name::fixed("self");
 /// A static member: instances of the modules that a class extends.
 const EXTENDED: Name = Name::fixed("<extended>");
 
-/// The one operator: a constant as the modules around it have it, or as the class inherits it.
-const CONSTANT: u8 = 0;
+/// Joined to a method's name, bound beside it to what it gives its block.
+const YIELDED: Name = Name::fixed("<yielded>");
+
+/// Codes of [`crate::facts::Expr::Operator`].
+mod operator {
+    /// Operands: a constant as the modules around it have it, and as the class inherits it.
+    pub const CONSTANT: u8 = 0;
+    /// Operands: a value that counts only if it is known, and the one that stands otherwise.
+    pub const IF_KNOWN: u8 = 1;
+    /// Operands: a module, and the class that extends it. Its value is the module.
+    pub const EXTEND: u8 = 2;
+    /// Operand: a method that `super` names, which is the class's own if `self` is a class.
+    pub const CLASS_SUPER: u8 = 3;
+}
 
 fn extract(w: &mut Walker, root: Node) {
     if root.source().starts_with("#!") {
@@ -75,6 +98,18 @@ fn is_local(w: &Walker, name: Name) -> bool {
         }
     }
     false
+}
+
+fn arguments(call: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
+    call.field("arguments").into_iter().flat_map(Node::children)
+}
+
+fn method_name(call: Node<'_>) -> &str {
+    call.field("method").map_or("", Node::text)
+}
+
+fn is_constant(node: Node) -> bool {
+    matches!(node.kind(), "constant" | "scope_resolution")
 }
 
 /// The text of `:name`, `"name"` or a bare name.

@@ -1,7 +1,9 @@
 //! How Ruby finds required files, a class's constants, and the methods that `extend` gives it.
 
-use super::EXTENDED;
-use crate::facts::{Expr, ExprId, FileId, Name, Space};
+use kenning_index_format::{Confidence, EdgeKind};
+
+use super::{EXTENDED, operator};
+use crate::facts::{Expr, ExprId, FileId, Name, Space, UseKind};
 use crate::resolve::{Eval, Rules, Typed, Value, ValueId, file_name, folder_of, join_path, shared_folders};
 
 /// The folders that gems and test runners put on the load path.
@@ -25,6 +27,29 @@ fn extended_method(eval: &mut Eval, from: FileId, ancestor: ValueId, name: Name)
     declared.into_iter().chain(conventional).find_map(|modules| eval.find_member(modules, name, Space::FUNCTION))
 }
 
+/// The class's ancestors come after the modules around it, and before the top level.
+fn constant(eval: &mut Eval, file: FileId, lexical: ExprId, inherited: ExprId) -> Typed {
+    let found = eval.eval(file, lexical);
+    let Expr::Name { name, .. } = eval.expr(file, lexical) else { return found };
+    let top_level = eval.in_namespace(file, Name::NONE, name, Space::TYPE);
+    if !found.missed && top_level.is_none_or(|top_level| top_level.value != found.value) {
+        return found;
+    }
+    Some(eval.eval(file, inherited)).filter(|inherited| !inherited.via.is_empty()).unwrap_or(found)
+}
+
+/// The class method that `super` reaches: of a module that the class extends, or else of its superclass.
+fn class_super(eval: &mut Eval, file: FileId, method: ExprId) -> Option<Typed> {
+    let Expr::Member { object, name, space } = eval.expr(file, method) else { return None };
+    let object = eval.value(file, object);
+    let Value::Super(this) = *eval.get(object) else { return None };
+    extended_method(eval, file, this, name).or_else(|| {
+        let (superclass, _) = eval.bases(this).into_iter().rfind(|&(base, _)| !eval.is_interface(base))?;
+        let superclass = eval.type_of(superclass);
+        eval.reach_member(file, superclass, name, space)
+    })
+}
+
 impl Rules for Ruby {
     fn find_module(&self, eval: &mut Eval, from: FileId, specifier: &str) -> ValueId {
         let here = eval.path(from);
@@ -44,16 +69,30 @@ impl Rules for Ruby {
         file.map_or(ValueId::EXTERNAL, |file| eval.module(file))
     }
 
-    /// The class's ancestors come after the modules around it, and before the top level.
-    fn operator(&self, eval: &mut Eval, file: FileId, _: u8, operands: &[ExprId]) -> Typed {
-        let &[lexical, inherited] = operands else { return Typed::of(ValueId::UNKNOWN) };
-        let found = eval.eval(file, lexical);
-        let Expr::Name { name, .. } = eval.expr(file, lexical) else { return found };
-        let top_level = eval.in_namespace(file, Name::NONE, name, Space::TYPE);
-        if !found.missed && top_level.is_none_or(|top_level| top_level.value != found.value) {
-            return found;
+    fn operator(&self, eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Typed {
+        match (code, operands) {
+            (operator::CONSTANT, &[lexical, inherited]) => constant(eval, file, lexical, inherited),
+            (operator::IF_KNOWN, &[first, second]) => eval.known_or(file, first, second),
+            (operator::EXTEND, &[module, _]) => eval.eval(file, module),
+            (operator::CLASS_SUPER, &[method]) => {
+                class_super(eval, file, method).unwrap_or(Typed::of(ValueId::UNKNOWN))
+            }
+            _ => Typed::of(ValueId::UNKNOWN),
         }
-        Some(eval.eval(file, inherited)).filter(|inherited| !inherited.via.is_empty()).unwrap_or(found)
+    }
+
+    /// `extend` mixes a module in, though no instance has it as an ancestor.
+    fn finish(&self, eval: &mut Eval) {
+        let (file, facts) = (eval.file(), eval.own_facts());
+        for used in facts.uses.iter().filter(|used| used.kind == UseKind::Reference) {
+            if let Expr::Operator { code: operator::EXTEND, args } = facts.expr(used.expr)
+                && let &[module, this] = facts.list(args)
+                && let (module, this) = (eval.eval(file, module), eval.value(file, this))
+                && let (Some(&module), Some(class)) = (module.via.first(), eval.class_of(this))
+            {
+                eval.edge(class.into(), module.into(), EdgeKind::Extends, Confidence::Declared, used.line);
+            }
+        }
     }
 
     fn missing_member(

@@ -19,6 +19,15 @@ fn is_typed_by_context(node: Node) -> bool {
         && node.first().is_some_and(|function| matches!(function.text(), "Default::default" | "From::from"))
 }
 
+/// What libraries' functions of this name wrap their type argument in.
+fn wrapper_of(function: &str) -> Option<&'static str> {
+    match function {
+        "downcast_ref" | "downcast_mut" => Some("Option"),
+        "downcast" | "from_str" | "from_slice" | "from_value" | "from_reader" => Some("Result"),
+        _ => None,
+    }
+}
+
 impl Walk<'_> {
     pub(super) fn optional(&mut self, node: Option<Node>) -> ExprId {
         node.map_or(ExprId::UNKNOWN, |node| self.expression(node))
@@ -46,13 +55,26 @@ impl Walk<'_> {
             | "char_literal" => self.literal(node),
             "block" => self.block(node, None),
             "unary_expression" if node.has("*") => self.unary(node, operator::DEREF),
+            "unary_expression" => {
+                let operand = self.optional(node.last());
+                let result = self.w.invoke(operand, if node.has("-") { "neg" } else { "not" }, &[]);
+                if operand == ExprId::EXTERNAL { operand } else { self.w.operator(operator::SAME, &[result, operand]) }
+            }
+            "loop_expression" => {
+                let around = std::mem::take(&mut self.broken);
+                self.optional(node.field("body"));
+                let values = std::mem::replace(&mut self.broken, around);
+                self.one_of(values.into_iter())
+            }
+            "break_expression" => {
+                let values = self.each(node);
+                self.broken.extend(values);
+                ExprId::NOTHING
+            }
             "await_expression" => self.unary(node, operator::AWAIT),
-            "reference_expression"
-            | "parenthesized_expression"
-            | "unary_expression"
-            | "unsafe_block"
-            | "const_block"
-            | "else_clause" => self.optional(node.last()),
+            "reference_expression" | "parenthesized_expression" | "unsafe_block" | "const_block" | "else_clause" => {
+                self.optional(node.last())
+            }
             "try_expression" => {
                 let tried = self.optional(node.first());
                 self.tried(tried)
@@ -82,7 +104,7 @@ impl Walk<'_> {
                 self.w.returned(value);
                 ExprId::NOTHING
             }
-            "break_expression" | "continue_expression" | "compound_assignment_expr" => {
+            "continue_expression" | "compound_assignment_expr" => {
                 self.each(node);
                 ExprId::NOTHING
             }
@@ -185,6 +207,10 @@ impl Walk<'_> {
             "-" => "sub",
             "*" => "mul",
             "/" => "div",
+            "%" => "rem",
+            "&" => "bitand",
+            "|" => "bitor",
+            "^" => "bitxor",
             _ => return left,
         };
         let result = self.w.invoke(left, method, &[right]);
@@ -243,6 +269,11 @@ impl Walk<'_> {
             ("collect", Some(_), &[collection]) => {
                 let collection = self.w.instance(collection);
                 return self.w.operator(operator::FILLED, &[collection, result]);
+            }
+            (word, _, &[ty]) if let Some(wrapper) = wrapper_of(word) => {
+                let held = self.w.instance(ty);
+                let wrapped = self.w.literal(wrapper, &[held]);
+                return self.w.fallback(result, wrapped);
             }
             ("push" | "push_back" | "push_front" | "insert", Some(receiver), []) => {
                 self.refine(receiver, |walk, old| {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::inference::standard;
 use super::{RENAMED, RUST, VALUES};
-use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space, UseKind};
+use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space, UseKind};
 use crate::resolve::{ANY_TYPE, Callee, Def, Eval, Fit, Part, Place, Typed, Value, ValueId, Values};
 
 /// How many `impl`s deep a bound is followed, each resting on the next.
@@ -54,7 +54,8 @@ pub fn applies(eval: &mut Eval, part: &Part, instance: ValueId, name: Name) -> b
     }
     // No other type has the members of the project's own, so only a plain contradiction counts.
     if extended != ANY_TYPE && project_class(eval, instance).is_some() {
-        return matches(eval, pattern, instance, 0) != Answer::No;
+        return matches(eval, pattern, instance, 0) != Answer::No
+            && !contract.is_some_and(|contract| is_outranked(eval, contract, instance, name));
     }
     if contract.is_some_and(|contract| !is_in_scope(eval, contract)) {
         return false;
@@ -62,10 +63,25 @@ pub fn applies(eval: &mut Eval, part: &Part, instance: ValueId, name: Name) -> b
     match matches(eval, pattern, instance, MAX_PROOF_DEPTH) {
         Answer::Maybe => {
             let files = eval.publishers(RUST.family, Key::member(RUST.family, name));
-            extended == ANY_TYPE || (contract.is_some() && !files.into_iter().any(|file| eval.is_library(file)))
+            let is_static =
+                eval.bindings_in(part.file, part.scope, name).iter().any(|it| it.flags.contains(Bind::STATIC_ONLY));
+            extended == ANY_TYPE
+                || (contract.is_some() && (is_static || !files.into_iter().any(|file| eval.is_library(file))))
         }
         answer => answer == Answer::Yes,
     }
+}
+
+/// Whether a trait is out of scope, while another one that gives the type this name is in scope.
+fn is_outranked(eval: &mut Eval, own: Def, instance: ValueId, name: Name) -> bool {
+    let mut parts = eval.parts(instance).to_vec();
+    parts.retain(|part| !eval.bindings_in(part.file, part.scope, name).is_empty());
+    parts.len() > 1
+        && !is_in_scope(eval, own)
+        && parts.iter().any(|part| {
+            let rival = contract(eval, part.file, part.scope);
+            rival.is_some_and(|rival| project_class(eval, rival).is_none_or(|rival| is_in_scope(eval, rival)))
+        })
 }
 
 /// Whether any scope of the file being resolved has the trait.
@@ -220,26 +236,50 @@ fn only(eval: &mut Eval, version: &Callee) -> Typed {
     Typed { via, ..Typed::of(eval.intern(Value::Function([version.clone()].into()))) }
 }
 
+fn versions_of(eval: &mut Eval, instance: ValueId, name: Name) -> Option<Vec<Callee>> {
+    let ty = eval.type_of(instance);
+    let found = eval.find_member(ty, name, VALUES)?;
+    if let Value::Function(versions) = eval.get(found.value) { Some(versions.to_vec()) } else { None }
+}
+
+/// The function that a type's `impl` of one trait gives a name.
+pub fn implemented(eval: &mut Eval, instance: ValueId, wanted: ValueId, name: Name) -> Option<Typed> {
+    let versions = versions_of(eval, instance, name)?;
+    let mut fitting = Vec::new();
+    for part in eval.parts(instance).to_vec() {
+        let Some(binding) = eval.bindings_in(part.file, part.scope, name).first() else { continue };
+        let Some(given) = contract(eval, part.file, part.scope) else { continue };
+        if !eval.is_library(part.file) && eval.head(given) == eval.head(wanted) {
+            let function = eval.expr(part.file, binding.value);
+            let is_meant = |one: &&Callee| one.file == part.file && Expr::Function(one.signature) == function;
+            fitting.extend(versions.iter().find(is_meant).map(|version| only(eval, version)));
+        }
+    }
+    eval.overloaded(fitting)
+}
+
 /// The function that `Owner::name(argument, ..)` runs, where the argument decides it.
 pub fn by_argument(eval: &mut Eval, file: FileId, path: ExprId, argument: ExprId) -> Option<Typed> {
     let Expr::Member { object, name, .. } = eval.expr(file, path) else { return None };
     let (owner, declared) = (eval.value(file, object), eval.value(file, path));
     let owner = eval.instance(owner);
-    let Value::Function(versions) = eval.get(declared).clone() else { return None };
     if [Name::fixed("from"), Name::fixed("try_from")].contains(&name) {
+        let Value::Function(versions) = eval.get(declared).clone() else { return None };
         let argument = eval.eval(file, argument);
         return conversion(eval, owner, name, &versions, &argument);
     }
-    // `Trait::method(receiver)` runs the version of the receiver's type.
-    project_trait(eval, owner)?;
-    eval.receiver_of(versions.first()?)?;
-    let receiver = eval.eval(file, argument);
+    // `Trait::method(receiver)` runs the version of the receiver's type. A library's trait is known by name alone.
+    let is_own = project_trait(eval, owner).is_some();
+    let is_method = eval.callable(declared).is_some_and(|function| eval.receiver_of(&function).is_some());
+    let may_be_trait = is_own && is_method || eval.type_name(owner).is_some() && project_class(eval, owner).is_none();
+    let receiver = may_be_trait.then(|| eval.eval(file, argument))?;
     eval.upcast(receiver.value, owner)?;
-    let ty = eval.type_of(receiver.value);
-    let found = eval.find_member(ty, name, VALUES)?;
-    let Value::Function(versions) = eval.get(found.value).clone() else { return None };
-    // A type's own functions come before those that it has for a trait.
-    Some(only(eval, versions.last()?).inferred_if(receiver.inferred))
+    let found = implemented(eval, receiver.value, owner, name).or_else(|| {
+        // A type's own functions come before those that it has for a trait.
+        let last = versions_of(eval, receiver.value, name).filter(|_| is_own)?.pop()?;
+        Some(only(eval, &last))
+    });
+    Some(found?.inferred_if(receiver.inferred))
 }
 
 /// A type has more conversions than are written for it, so the argument must show that one is meant.

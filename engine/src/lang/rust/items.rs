@@ -122,8 +122,12 @@ impl Walk<'_> {
         let ty = self.optional_type(item.node.field("type"));
         self.w.hold(symbol, ty);
         self.w.leave(outer);
-        self.aliases
-            .extend(item.node.field("type").and_then(last_name).map(|aliased| (name_of(name), name_of(aliased))));
+        if let Some(aliased) = item.node.field("type").and_then(last_name).map(name_of) {
+            self.aliases.insert(name_of(name), aliased);
+            if item.node.has("visibility_modifier") {
+                self.w.publish_alias(symbol, aliased);
+            }
+        }
         let alias = self.w.add(Expr::Symbol(symbol));
         self.bind_item(name_of(name), alias, Space::TYPE, item.reach());
     }

@@ -4,7 +4,7 @@ use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::attributes::Item;
 use super::tokens::Reading;
-use super::{EXPORTED_MACRO, Exprs, GRAMMAR, MACROS, Walk, last_name, name_of};
+use super::{EXPORTED_MACRO, Exprs, GRAMMAR, MACROS, Walk, last_name, name_of, operator};
 use crate::extract::{Node, Tree};
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -20,6 +20,14 @@ fn inside(tokens: Node<'_>) -> &str {
     tokens.text().get(1..tokens.text().len().saturating_sub(1)).unwrap_or_default()
 }
 
+/// Whether a template is `match $value { Ok(inner) => inner, .. }`, or the same for `Some`.
+fn unwraps(template: Node) -> bool {
+    let words = template.text().split(|c: char| c.is_whitespace() || "{}(),".contains(c));
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).take(6).collect();
+    matches!(words[..], ["match", value, variant, inner, "=>", result]
+        if value.starts_with('$') && inner == result && matches!(variant.rsplit(':').next(), Some("Ok" | "Some")))
+}
+
 impl Walk<'_> {
     pub(super) fn define_macro(&mut self, item: Item) {
         let Some(name) = item.node.field("name") else { return };
@@ -31,6 +39,10 @@ impl Walk<'_> {
             if is_exported { NodeFlags::EXPORTED } else { NodeFlags::empty() },
         );
         self.w.shown(symbol).signature = format!("macro_rules! {}", name.text());
+        if item.node.child("macro_rule").and_then(|rule| rule.field("right")).is_some_and(unwraps) {
+            let mark = self.w.literal("Option", &[]);
+            self.w.hold(symbol, mark);
+        }
         let value = self.w.add(Expr::Symbol(symbol));
         self.w.bind(name_of(name), value, MACROS, Bind::DEFINITION);
         if !self.w.in_function() {
@@ -69,12 +81,20 @@ impl Walk<'_> {
             "vec" | "smallvec" => self.w.literal("Vec", first.as_slice()),
             "format" => self.w.literal("String", &[]),
             "panic" | "todo" | "unimplemented" | "unreachable" | "bail" => ExprId::NOTHING,
+            "join" => {
+                let results: Exprs =
+                    arguments.iter().map(|&future| self.w.operator(operator::AWAIT, &[future])).collect();
+                self.w.tuple(&results)
+            }
             "dbg" | "pin" => first.unwrap_or(ExprId::NOTHING),
             "try" | "r#try" | "ready" | "tri" => self.tried(first.unwrap_or(ExprId::UNKNOWN)),
             "write" | "writeln" | "matches" | "json" | "env" | "concat" | "include_str" | "include_bytes" => {
                 ExprId::EXTERNAL
             }
-            _ => ExprId::UNKNOWN,
+            _ => first.map_or(ExprId::UNKNOWN, |first| {
+                let result = self.tried(first);
+                self.w.operator(operator::IF_UNWRAPS, &[callee, result])
+            }),
         }
     }
 

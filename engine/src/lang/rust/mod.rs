@@ -35,7 +35,7 @@ pub static RUST: Language = Language {
     extensions: &["rs"],
     file_names: &[],
     interpreters: &["rust-script", "cargo"],
-    is_project_file: |name| name == "Cargo.toml",
+    is_project_file: |_, name| name == "Cargo.toml",
     is_test_path: |path| {
         is_under(path, &["tests", "benches"]) || matches!(file_name(path), "tests.rs") || path.ends_with("_tests.rs")
     },
@@ -96,6 +96,10 @@ mod operator {
     pub const AWAIT: u8 = 12;
     /// Operands: `Owner::method`, and the first argument, which may pick the `impl`.
     pub const BY_ARGUMENT: u8 = 13;
+    /// Operands: a type, a trait and a name. Gives the function of that name in their `impl`.
+    pub const IMPLEMENTED: u8 = 14;
+    /// Operands: a macro, and what its use gives if it is one that unwraps its argument as `?` does.
+    pub const IF_UNWRAPS: u8 = 15;
 }
 
 type Exprs = SmallVec<[ExprId; 8]>;
@@ -113,6 +117,8 @@ struct Walk<'w> {
     aliases: FxHashMap<Name, Name>,
     /// How many macros' arguments the walk is in.
     macro_depth: u32,
+    /// What the `break`s so far give to the `loop` that the walk is in.
+    broken: Vec<ExprId>,
 }
 
 impl<'w> Walk<'w> {
@@ -125,6 +131,7 @@ impl<'w> Walk<'w> {
             conditional: Vec::new(),
             aliases: FxHashMap::default(),
             macro_depth: 0,
+            broken: Vec::new(),
         }
     }
 

@@ -10,11 +10,12 @@ impl Walk<'_> {
         let Some(name) = last_name(node) else { return ExprId::UNKNOWN };
         let Some(owner) = node.field("path") else { return self.w.lookup(name_of(name), space) };
         if let Some(qualified) = owner.child("qualified_type") {
-            let [ty, contract] = ["type", "alias"].map(|field| {
-                let owner = self.optional_type(qualified.field(field));
-                self.step(owner, name, space)
-            });
-            return self.w.fallback(ty, contract);
+            let [ty, contract] = ["type", "alias"].map(|field| self.optional_type(qualified.field(field)));
+            let [own, declared] = [ty, contract].map(|owner| self.step(owner, name, space));
+            let operands = [ty, contract, self.label(name_of(name))];
+            let (implemented, any) =
+                (self.w.operator(operator::IMPLEMENTED, &operands), self.w.fallback(own, declared));
+            return self.w.fallback(implemented, any);
         }
         let owner = self.owner(owner);
         self.step(owner, name, space)

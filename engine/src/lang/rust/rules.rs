@@ -117,6 +117,17 @@ impl Rust {
 fn of_value(eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Option<Typed> {
     match (code, operands) {
         (operator::SAME, _) => return Some(inference::most_telling(eval, file, operands)),
+        (operator::IMPLEMENTED, &[ty, contract, name]) => {
+            let [instance, contract] = [ty, contract].map(|ty| {
+                let ty = eval.value(file, ty);
+                eval.instance(ty)
+            });
+            return impls::implemented(eval, instance, contract, label(eval, file, name));
+        }
+        (operator::IF_UNWRAPS, &[callee, result]) => {
+            return (eval.value(file, callee) == inference::standard(eval, "Option", &[]))
+                .then(|| eval.eval(file, result));
+        }
         (operator::BY_ARGUMENT, &[path, argument]) => return impls::by_argument(eval, file, path, argument),
         _ => {}
     }

@@ -128,6 +128,8 @@ impl Walk<'_> {
     /// The trait that a bound names, with no edge for it. None if the bound says nothing of members.
     pub(super) fn bound(&mut self, written: Node) -> Option<ExprId> {
         let is_idle = matches!(written.kind(), "lifetime" | "removed_trait_bound" | "use_bounds");
+        // Without its target, it would hide the `Deref` beside it that has one.
+        let is_idle = is_idle || (last_word(written) == "DerefMut" && !written.is("generic_type"));
         (!is_idle && !MARKERS.contains(&last_word(written))).then(|| self.applied(written, &[]))
     }
 

@@ -298,8 +298,7 @@ fn arguments_call<'t>(
     args.extend(trailing);
     let call = make(w, &args);
     for (index, later) in waiting {
-        let expected =
-            if call == ExprId::UNKNOWN { call } else { w.add(Expr::Expected { call, index, result: ExprId::UNKNOWN }) };
+        let expected = w.expected_by(call, index);
         expression_as(w, later, expected);
     }
     call
@@ -335,11 +334,20 @@ fn binary(w: &mut Walker, node: Node) -> ExprId {
         let expected = w.instance(class);
         return optional_as(w, rest.field("rhs"), expected);
     }
-    optional_as(w, node.field("rhs"), left);
+    let right = optional_as(w, node.field("rhs"), left);
+    // Comparing with `nil` is the optional's own operator.
+    let symbol = node.field("op").filter(|_| node.field("rhs").is_none_or(|right| right.text() != "nil"));
+    let result = symbol.map_or(ExprId::UNKNOWN, |at| {
+        let class = w.type_of(left);
+        let member = w.member(class, name_of(at), Space::FUNCTION);
+        let callee = w.operator(operator::USER_DEFINED, &[member, left, right]);
+        w.call(callee, &[left, right], at)
+    });
     if node.is("equality_expression") || node.is("comparison_expression") {
         w.literal("Bool", &[])
     } else {
-        w.add(Expr::Inferred(left))
+        let built_in = w.add(Expr::Inferred(left));
+        w.fallback(result, built_in)
     }
 }
 

@@ -20,7 +20,7 @@ pub static SWIFT: Language = Language {
     extensions: &["swift"],
     file_names: &[],
     interpreters: &["swift"],
-    is_project_file: |name| name == rules::MANIFEST,
+    is_project_file: |_, name| name == rules::MANIFEST,
     is_test_path: |path| {
         folder_of(path).split('/').any(|folder| folder.ends_with("Tests")) || path.ends_with("Tests.swift")
     },
@@ -43,6 +43,8 @@ const SUBSCRIPT: &str = "subscript";
 mod operator {
     /// Operand: a member that was not found, and may be in an extension of some library's type.
     pub const LIBRARY_EXTENSION: u8 = 0;
+    /// Operands: an operator as a member of a type, and its own operands.
+    pub const USER_DEFINED: u8 = 1;
 }
 
 /// An identifier, less the backticks that let it be a keyword.

@@ -1,17 +1,16 @@
 //! What is Swift's own in resolution: modules, and extensions of the libraries' types.
 
 use super::REEXPORTED;
-use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space};
+use crate::facts::{Expr, ExprId, FileId, Key, Name, ScopeId, Space};
 use crate::lang::usage::named_definitions;
-use crate::resolve::{Eval, Fit, ProjectFile, Rules, Typed, Value, ValueId, Values, file_name, folder_of, join_path};
+use crate::resolve::{
+    Eval, Fit, Part, ProjectFile, Rules, Typed, Value, ValueId, Values, file_name, folder_of, join_path,
+};
 
 pub const MANIFEST: &str = "Package.swift";
 
 /// Where SwiftPM looks for the folder of a target.
 const TARGET_FOLDERS: &[&str] = &["Sources", "Source", "src", "Tests", "Plugins"];
-/// A member name with more files than this is not sought in extensions of unrelated types.
-const MAX_EXTENDING_FILES: usize = 16;
-
 struct Target {
     name: String,
     /// With a final slash.
@@ -81,48 +80,6 @@ fn string_argument<'t>(arguments: &'t str, label: &str) -> Option<&'t str> {
     arguments.split_once(label)?.1.trim_start().strip_prefix('"')?.split('"').next()
 }
 
-/// Whether a value may be of, or descend from, a library's type that has no stub.
-fn is_of_library(eval: &mut Eval, value: ValueId) -> bool {
-    match *eval.get(value) {
-        Value::Opaque | Value::External(_) => true,
-        Value::Type(instance) => is_of_library(eval, instance),
-        Value::Instance(..) | Value::This(_) | Value::Foreign(..) => {
-            eval.lineage(value).iter().any(|&ancestor| matches!(eval.get(ancestor), Value::Foreign(..)))
-        }
-        _ => false,
-    }
-}
-
-/// The libraries' hierarchies are not known, so a member that extends just one of their types is taken
-/// to be meant: a view modifier after `padding()`, a helper of `UIView` on a `UILabel`.
-fn library_extension(eval: &mut Eval, file: FileId, object: ValueId, name: Name, space: Space) -> Option<Typed> {
-    if !is_of_library(eval, object) || eval.find_member(object, name, space).is_some() {
-        return None;
-    }
-    let family = eval.family(file);
-    let files = eval.publishers(family, Key::member(family, name));
-    if files.len() > MAX_EXTENDING_FILES || files.iter().any(|&other| eval.is_library(other)) {
-        return None;
-    }
-    let mut extended = Values::new();
-    for other in files {
-        for binding in
-            eval.bindings_named(other, name).iter().filter(|binding| !binding.flags.contains(Bind::STATIC_ONLY))
-        {
-            if matches!(eval.scope(other, binding.scope).kind, ScopeKind::Extension { .. }) {
-                let this = eval.this(other, binding.scope);
-                let may_be_it =
-                    matches!(eval.get(this), Value::Foreign(..)) || (!object.is_known() && eval.is_outside(this));
-                if may_be_it && !extended.contains(&this) {
-                    extended.push(this);
-                }
-            }
-        }
-    }
-    let [only] = extended[..] else { return None };
-    eval.find_member(only, name, space).map(|found| found.inferred_if(true))
-}
-
 impl Rules for Swift {
     fn find_module(&self, eval: &mut Eval, _: FileId, name: &str) -> ValueId {
         let is_own =
@@ -168,7 +125,7 @@ impl Rules for Swift {
             return eval.in_namespace(home, Name::NONE, name, space);
         }
         if let Value::External(_) = eval.get(object) {
-            return library_extension(eval, file, object, name, space);
+            return eval.library_extension(object, name, space);
         }
         // Optionals are not tracked, so any value may be one.
         if ![Name::fixed("map"), Name::fixed("flatMap")].contains(&name) {
@@ -208,12 +165,20 @@ impl Rules for Swift {
             .then_some(Fit::UNLIKELY)
     }
 
-    fn operator(&self, eval: &mut Eval, file: FileId, _: u8, operands: &[ExprId]) -> Typed {
-        let found = operands.first().and_then(|&member| {
+    fn operator(&self, eval: &mut Eval, file: FileId, code: u8, operands: &[ExprId]) -> Typed {
+        let found = operands.split_first().and_then(|(&member, rest)| {
             let Expr::Member { object, name, space } = eval.expr(file, member) else { return None };
-            let object = eval.value(file, object);
-            library_extension(eval, file, object, name, space)
+            let object = eval.eval(file, object);
+            if code == super::operator::LIBRARY_EXTENSION {
+                return eval.library_extension(object.value, name, space);
+            }
+            let found = eval.find_member(object.value, name, space)?;
+            eval.fitting(file, found.inferred_if(object.inferred), rest)
         });
         found.unwrap_or(Typed::of(ValueId::UNKNOWN))
+    }
+
+    fn applies(&self, eval: &mut Eval, part: &Part, instance: ValueId, _: Name) -> bool {
+        eval.has_arguments_for(instance, part)
     }
 }

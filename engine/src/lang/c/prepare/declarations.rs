@@ -21,19 +21,31 @@ impl<'s> Rewriter<'s> {
             return next;
         }
         let head = self.head(start);
-        if let Some(next) = self.lone_macro(&head, class) {
+        if let Some(next) = self.wrapping_macro(&head).or_else(|| self.lone_macro(&head, class)) {
             return next;
         }
         if let Some(next) = self.class(&head, limit) {
             return next;
         }
-        let is_constructor = |part: &Part| part.arguments.is_some() && Some(self.at(part.tokens.start).text) == class;
-        let declarator = head.parts.iter().position(is_constructor).or_else(|| self.declarator(&head));
-        match declarator {
+        let constructor = head.parts.iter().position(|part| self.is_constructor(part, class));
+        // It has no type, so any name before it is a macro.
+        let before = head.parts[..constructor.unwrap_or(0)].iter();
+        before.filter(|part| part.role == Role::Name).for_each(|part| self.blank(part.tokens.clone()));
+        match constructor.or_else(|| self.declarator(&head)) {
             Some(declarator) => self.clean(&head, declarator),
             None => self.clean_type(&head.parts),
         }
         self.rest_of_declaration(head.end, limit)
+    }
+
+    /// `Name(..)` in the body of the class, or `Name::Name(..)` outside it.
+    fn is_constructor(&self, part: &Part, class: Option<&str>) -> bool {
+        let Some(open) = part.arguments.filter(|_| part.role == Role::Name) else { return false };
+        let name = self.before(open).text;
+        let mut qualifiers = part.tokens.start..open - 1;
+        Some(self.at(part.tokens.start).text) == class
+            || (self.before(open).is_word()
+                && qualifiers.any(|at| self.at(at).text == name && !self.before(at).is_any(b"<,")))
     }
 
     /// Passes over what starts with a keyword of its own, and is followed by more declarations.
@@ -65,6 +77,21 @@ impl<'s> Rewriter<'s> {
             }
             _ => None,
         }
+    }
+
+    /// `EXPORT(int size(void))` is the declaration in it. Returns where that starts.
+    fn wrapping_macro(&mut self, head: &Head) -> Option<usize> {
+        let part = head.parts.first()?;
+        let (end, next) = (part.tokens.end, self.at(part.tokens.end));
+        let open = part.arguments.filter(|_| part.is_suspect && (next.is_any(b"{;=") || next.text == "override"))?;
+        let inner = self.head(open + 1);
+        let [_, .., function] = &inner.parts[..] else { return None };
+        let is_whole = inner.end + 1 == end && self.declares_parameters(function.arguments?);
+        is_whole.then(|| {
+            self.blank(part.tokens.start..open + 1);
+            self.blank(inner.end..end);
+            open + 1
+        })
     }
 
     /// A macro that is a whole declaration, or that heads a function's body. Its arguments may be

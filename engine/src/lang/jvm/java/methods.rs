@@ -122,11 +122,18 @@ pub fn method(w: &mut Walker, node: Node) -> ExprId {
     }
     let is_constructor = w.flags(symbol).contains(NodeFlags::CONSTRUCTOR);
     let name = if is_constructor { Name::CONSTRUCTOR } else { Name::of(name.text()) };
-    let is_final = has_modifier(node, "static") || has_modifier(node, "private");
+    let mut flags = METHOD;
+    flags.set(Bind::FINAL, has_modifier(node, "static") || has_modifier(node, "private"));
+    flags.set(Bind::UNEXPORTED, has_modifier(node, "private"));
     for function in [function].into_iter().chain(by_array) {
-        w.bind_in(scope, name, function, Space::FUNCTION, if is_final { METHOD | Bind::FINAL } else { METHOD });
+        w.bind_in(scope, name, function, Space::FUNCTION, flags);
     }
     function
+}
+
+/// What a record's pattern finds the component at a position by.
+pub fn component_name(position: usize) -> Name {
+    Name::fixed("<component>").join(Name(position as u64))
 }
 
 /// A record's fields, with the accessors and the constructor that its body leaves to the compiler.
@@ -141,6 +148,7 @@ pub fn record_components(w: &mut Walker, record: Node) {
     for component in parameters(w, record.field("parameters")) {
         let Parameter { name, ty, .. } = component.as_array(w);
         let value = w.instance(ty.unwrap_or(ExprId::UNKNOWN));
+        w.bind(component_name(types.len()), value, Space::VALUE, Bind::DECLARED);
         types.extend(ty);
         w.bind(Name::of(name.text()), value, Space::VALUE, Bind::DECLARED);
         if !written.contains(name.text()) {

@@ -12,6 +12,7 @@ use super::{CLASS, FAMILY, SEMANTICS, is_test_path, rules::Jvm, shapes};
 use crate::extract::{Grammar, ImportRow, Node, Walker};
 use crate::facts::{Name, Space};
 use crate::lang::Language;
+use crate::resolve::Semantics;
 
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_java::LANGUAGE.into());
 
@@ -21,13 +22,13 @@ pub static JAVA: Language = Language {
     extensions: &["java"],
     file_names: &[],
     interpreters: &["java", "jbang"],
-    is_project_file: |_| false,
+    is_project_file: |_, _| false,
     is_test_path,
     grammar: &GRAMMAR,
     dialect: |_| None,
     prepare: |_| None,
     extract: file,
-    semantics: SEMANTICS,
+    semantics: Semantics { weighs_lambda_results: true, ..SEMANTICS },
     library: include_str!("library.stub"),
     rules: |_| Box::new(Jvm),
 };

@@ -4,7 +4,7 @@ use super::expressions::{arguments, expression, expression_of_type, optional};
 use super::types::{annotate, declared_type, ty, types_in, with_dimensions};
 use super::{declarations, methods};
 use crate::extract::{Node, Walker};
-use crate::facts::{Bind, ExprId, Name, Space};
+use crate::facts::{Bind, Expr, ExprId, Name, Space};
 use crate::lang::jvm::shapes;
 
 pub fn each(w: &mut Walker, node: Node) {
@@ -145,24 +145,31 @@ fn case(w: &mut Walker, label: Node, subject: ExprId) {
             let constant = w.fallback(of_enum, in_scope);
             w.reference(constant, label);
         }
-        "pattern" => label.children().for_each(|inner| pattern(w, inner)),
+        "pattern" => label.children().for_each(|inner| pattern(w, inner, subject)),
         _ => _ = expression(w, label),
     }
 }
 
-pub fn pattern(w: &mut Walker, node: Node) {
+fn pattern(w: &mut Walker, node: Node, subject: ExprId) {
     let Some(first) = node.first().filter(|first| !first.is("underscore_pattern")) else { return };
     let ty = (first.text() != "var").then(|| ty(w, first));
     match node.child("record_pattern_body") {
-        Some(components) => components.children().for_each(|component| pattern(w, component)),
-        None => bind_local(w, node.last(), ty, ExprId::UNKNOWN),
+        Some(components) => {
+            let to = w.instance(ty.unwrap_or(ExprId::UNKNOWN));
+            let record = w.add(Expr::Narrow { value: subject, to, keep: true });
+            for (position, component) in components.children().enumerate() {
+                let value = w.member(record, methods::component_name(position), Space::VALUE);
+                pattern(w, component, value);
+            }
+        }
+        None => bind_local(w, node.last(), ty, subject),
     }
 }
 
 /// `x instanceof T name`, or a record's pattern.
 pub fn type_test(w: &mut Walker, node: Node) {
-    optional(w, node.field("left"));
+    let subject = optional(w, node.field("left"));
     let ty = node.field("right").map(|right| ty(w, right));
     bind_local(w, node.field("name"), ty, ExprId::UNKNOWN);
-    node.field("pattern").into_iter().for_each(|inner| pattern(w, inner));
+    node.field("pattern").into_iter().for_each(|inner| pattern(w, inner, subject));
 }

@@ -1,6 +1,6 @@
 //! What a Kotlin name may mean where it is read or called, nearest meaning first.
 
-use super::{PROPERTY, Walk, name_of, word};
+use super::{PROPERTY, Statements, Walk, name_of, word};
 use crate::extract::Node;
 use crate::facts::{Expr, ExprId, Name, Space, Takes};
 use crate::lang::jvm::{operator, shapes};
@@ -114,6 +114,17 @@ impl<'t> Walk<'_, 't> {
         self.w.narrowed(node.text()).unwrap_or(value)
     }
 
+    /// `object.name` before a `=`, which runs the setter of a Java class.
+    pub(super) fn assigned_property(&mut self, node: Node<'t>) -> ExprId {
+        let (object, Some(name)) = (self.optional(node.first()), node.last()) else { return ExprId::UNKNOWN };
+        let property = self.property_of(object, name_of(name));
+        let setter = self.w.member(object, Name::of(&shapes::setter_name(word(name))), Space::FUNCTION);
+        let options = [self.w.member(object, name_of(name), Space::VALUE), setter, property];
+        let target = self.w.candidates(&options, None);
+        self.w.reference(target, name);
+        self.w.add(Expr::Force(property))
+    }
+
     /// `object::name`, `::name` or `Type::class`.
     pub(super) fn callable_reference(&mut self, object: Option<ExprId>, name: Node<'t>) -> ExprId {
         let Some(object) = object else {
@@ -194,6 +205,9 @@ impl<'t> Walk<'_, 't> {
             }
         };
         let mut args = self.arguments(call.arguments);
+        if matches!(callee.text(), "require" | "check" | "assertTrue") {
+            self.assume(call.arguments.and_then(|list| list.first()?.last()), true, 0);
+        }
         let lambda = call.lambda.map(|lambda| self.lambda(lambda, word(at)));
         args.extend(lambda.map(|value| self.w.add(Expr::Named { name: Name::TRAILING, value })));
         let callee = self.w.candidates(&options, Some(&args));

@@ -3,7 +3,7 @@
 use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::types::{is_type, last_name};
-use super::{Receiver, Walk, after, has_modifier, name_of, word};
+use super::{Receiver, Statements, Walk, after, has_modifier, name_of, word};
 use crate::extract::{Definition, Node};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, Space, SymbolId};
 use crate::lang::jvm::{CLASS, COMPANION, shapes};

@@ -1,6 +1,6 @@
 //! Kotlin's branches and loops, and the smart casts that their tests allow.
 
-use super::{Walk, after, name_of};
+use super::{Statements, Walk, after, name_of};
 use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 
@@ -16,13 +16,6 @@ fn leaves(branch: Node) -> bool {
 }
 
 impl<'t> Walk<'_, 't> {
-    pub(super) fn block(&mut self, node: Node<'t>) -> ExprId {
-        let outer = self.w.enter_block();
-        let last = self.statements(node);
-        self.w.leave(outer);
-        last
-    }
-
     fn narrowed(&mut self, value: ExprId, ty: Option<Node<'t>>) -> ExprId {
         let ty = ty.map_or(ExprId::UNKNOWN, |written| self.ty(written));
         let to = self.w.instance(ty);
@@ -48,7 +41,7 @@ impl<'t> Walk<'_, 't> {
     }
 
     /// Narrows what a condition, already walked, tells of when it is `truth`.
-    fn assume(&mut self, condition: Option<Node<'t>>, truth: bool, depth: u32) {
+    pub(super) fn assume(&mut self, condition: Option<Node<'t>>, truth: bool, depth: u32) {
         let Some(node) = condition.filter(|_| depth < MAX_CONDITION_DEPTH) else { return };
         match node.kind() {
             "parenthesized_expression" => self.assume(node.first(), truth, depth + 1),

@@ -2,8 +2,8 @@
 
 use super::calls::Call;
 use super::types::is_type;
-use super::{Walk, name_of, word};
-use crate::extract::Node;
+use super::{Statements, Walk, name_of, word};
+use crate::extract::{Node, Walker};
 use crate::facts::{Expr, ExprId, Name};
 use crate::lang::jvm::{operator, shapes};
 
@@ -19,24 +19,12 @@ fn arithmetic_function(operator: &str) -> Option<&'static str> {
     }
 }
 
-impl<'t> Walk<'_, 't> {
-    /// Walks the children, and gives the value of the last.
-    pub(super) fn statements(&mut self, node: Node<'t>) -> ExprId {
-        node.children().fold(ExprId::EXTERNAL, |_, child| self.expression(child))
+impl<'t> Statements<'t> for Walk<'_, 't> {
+    fn walker(&mut self) -> &mut Walker {
+        self.w
     }
 
-    pub(super) fn optional(&mut self, node: Option<Node<'t>>) -> ExprId {
-        node.map_or(ExprId::UNKNOWN, |node| self.expression(node))
-    }
-
-    /// An expression where a value like `expected` is wanted, which types a lambda's parameters.
-    pub(super) fn optional_of_type(&mut self, node: Option<Node<'t>>, expected: ExprId) -> ExprId {
-        let value = self.optional(node);
-        self.w.expect(value, expected);
-        value
-    }
-
-    pub(super) fn expression(&mut self, node: Node<'t>) -> ExprId {
+    fn expression(&mut self, node: Node<'t>) -> ExprId {
         if let Some(call) = Call::of(node) {
             return self.call(call);
         }
@@ -45,6 +33,7 @@ impl<'t> Walk<'_, 't> {
             "navigation_expression" => self.navigation(node),
             "infix_expression" => self.infix_call(node),
             "binary_expression" => self.binary(node),
+            "unary_expression" => self.unary(node),
             "lambda_literal" => self.lambda(node, ""),
             "anonymous_function" => self.anonymous_function(node),
             "object_literal" => self.object_literal(node),
@@ -78,7 +67,9 @@ impl<'t> Walk<'_, 't> {
             _ => self.statement(node),
         }
     }
+}
 
+impl<'t> Walk<'_, 't> {
     fn statement(&mut self, node: Node<'t>) -> ExprId {
         match node.kind() {
             "class_declaration" | "object_declaration" | "companion_object" => self.class(node),
@@ -92,7 +83,7 @@ impl<'t> Walk<'_, 't> {
             "while_statement" | "do_while_statement" => self.repeat(node),
             "annotation" | "file_annotation" => self.annotation(node),
             "package_header" | "lambda_parameters" | "variable_declaration" | "parameter" => {}
-            // Parentheses, labels, unary operators and whatever did not parse.
+            // Parentheses, labels and whatever did not parse.
             _ => return self.statements(node),
         }
         ExprId::EXTERNAL
@@ -136,6 +127,19 @@ impl<'t> Walk<'_, 't> {
         }
     }
 
+    fn unary(&mut self, node: Node<'t>) -> ExprId {
+        let operand = self.statements(node);
+        let function = match node.field("operator").map_or("", Node::kind) {
+            "-" => "unaryMinus",
+            "+" => "unaryPlus",
+            "++" => "inc",
+            "--" => "dec",
+            _ => return operand,
+        };
+        let result = self.operator_call(operand, function, &[], node);
+        self.w.fallback(result, operand)
+    }
+
     fn binary(&mut self, node: Node<'t>) -> ExprId {
         let Some(operator) = node.field("operator") else { return self.statements(node) };
         if matches!(operator.kind(), "&&" | "||") {
@@ -173,7 +177,8 @@ impl<'t> Walk<'_, 't> {
             return;
         }
         self.w.widen(Name::of(left.text()));
-        let target = self.expression(left);
+        let is_set = left.is("navigation_expression") && operator.is("=");
+        let target = if is_set { self.assigned_property(left) } else { self.expression(left) };
         match arithmetic_function(operator.kind()) {
             Some(function) => {
                 self.operator_call(target, &format!("{function}Assign"), &[value], operator);

@@ -3,7 +3,7 @@
 use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::types::{receiver_type, written_type};
-use super::{Receiver, Walk, name_of, word};
+use super::{Receiver, Statements, Walk, name_of, word};
 use crate::extract::{Definition, Node};
 use crate::facts::{Bind, Expr, ExprId, Name, RECEIVER_INDEX, Space, Takes};
 use crate::lang::jvm::{operator, shapes};

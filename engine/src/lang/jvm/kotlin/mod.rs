@@ -12,9 +12,10 @@ mod types;
 use kenning_index_format::NodeFlags;
 use rustc_hash::FxHashMap;
 
+use super::statements::{Statements, name_of, word};
 use super::{FAMILY, SEMANTICS, is_test_path, rules::Jvm, shapes};
 use crate::extract::{Grammar, ImportRow, Node, Walker};
-use crate::facts::{Bind, ExprId, Name, ScopeId, ScopeKind, Space};
+use crate::facts::{Bind, Expr, ExprId, Name, ScopeId, ScopeKind, Space};
 use crate::lang::Language;
 
 static GRAMMAR: Grammar = Grammar::new(|| tree_sitter_kotlin_ng::LANGUAGE.into());
@@ -25,7 +26,7 @@ pub static KOTLIN: Language = Language {
     extensions: &["kt", "kts"],
     file_names: &[],
     interpreters: &["kotlin", "kscript"],
-    is_project_file: |_| false,
+    is_project_file: |_, _| false,
     is_test_path,
     grammar: &GRAMMAR,
     dialect: |_| None,
@@ -62,7 +63,16 @@ fn file(w: &mut Walker, root: Node) {
     let package = root.child("package_header").and_then(Node::first);
     let _ = w.enter_namespace(package.into_iter().flat_map(Node::children).map(word));
     let package = w.scope();
+    root.children().filter(|child| child.is("file_annotation")).for_each(|annotation| name_for_java(w, annotation));
     Walk { w, package, receivers: Vec::new(), result: ExprId::UNKNOWN, tests: FxHashMap::default() }.statements(root);
+}
+
+/// `@file:JvmName("Tools")` names the class in which Java finds the file's functions.
+fn name_for_java(w: &mut Walker, annotation: Node) {
+    if let Some(name) = annotation.text().strip_prefix("@file:JvmName(").and_then(|rest| rest.split('"').nth(1)) {
+        let package = w.add(Expr::Namespace(w.namespace()));
+        w.bind(Name::of(name), package, super::CLASS, Bind::DEFINITION);
+    }
 }
 
 impl<'t> Walk<'_, 't> {
@@ -108,15 +118,6 @@ impl<'t> Walk<'_, 't> {
         }
         flags
     }
-}
-
-/// An identifier, without its backticks.
-fn word(identifier: Node<'_>) -> &str {
-    identifier.text().trim_matches('`')
-}
-
-fn name_of(identifier: Node) -> Name {
-    Name::of(word(identifier))
 }
 
 fn modifiers(declaration: Node<'_>) -> impl Iterator<Item = Node<'_>> {

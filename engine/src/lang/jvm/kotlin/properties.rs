@@ -3,7 +3,7 @@
 use kenning_index_format::NodeKind;
 
 use super::types::receiver_type;
-use super::{PROPERTY, Walk, after, has_modifier, name_of, word};
+use super::{PROPERTY, Statements, Walk, after, has_modifier, name_of, word};
 use crate::extract::{Definition, Node};
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 use crate::lang::jvm::shapes;
@@ -110,7 +110,10 @@ impl<'t> Walk<'_, 't> {
         }
         let getter = self.w.add(Expr::Getter(signature));
         self.w.bind(name_of(name), getter, Space::VALUE, flags | Bind::DEFINITION);
-        self.w.bind(Name::of(&shapes::getter_name(word(name))), function, Space::FUNCTION, flags | shapes::METHOD);
+        let setter = node.has("setter").then(|| shapes::setter_name(word(name)));
+        for accessor in setter.into_iter().chain([shapes::getter_name(word(name))]) {
+            self.w.bind(Name::of(&accessor), function, Space::FUNCTION, flags | shapes::METHOD);
+        }
     }
 
     pub(super) fn getter_for_java(&mut self, declaration: Node, name: Node, value: ExprId) {

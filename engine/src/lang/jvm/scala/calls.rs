@@ -1,6 +1,6 @@
 //! Scala's terms, selections and applications. Any of them may be a call.
 
-use super::{TERM, Walk, name_of, word};
+use super::{Statements, TERM, Walk, name_of, word};
 use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Name, Space};
 use crate::lang::jvm::operator;
@@ -117,7 +117,13 @@ impl<'t> Walk<'_, 't> {
             let ty = self.optional_type(node.last().and_then(Node::first));
             return self.w.instance(ty);
         }
-        let term = self.w.candidates(&options, None);
+        let mut term = self.w.candidates(&options, None);
+        // `Show[Cart]` applies the object, to implicit arguments alone.
+        if word(at).starts_with(char::is_uppercase) {
+            let object = self.force(term, at);
+            let apply = self.w.member(object, APPLY, Space::FUNCTION);
+            term = self.w.fallback(apply, object);
+        }
         let term = self.with_arguments(term, node.field("type_arguments"));
         self.force(term, at)
     }
@@ -170,6 +176,40 @@ impl<'t> Walk<'_, 't> {
                 self.w.add(Expr::Spread(items))
             }
             _ => self.expression(node),
+        }
+    }
+
+    /// `!operand` and its kin.
+    pub(super) fn prefixed(&mut self, node: Node<'t>) -> ExprId {
+        let operand = node.first().map_or(ExprId::UNKNOWN, |inner| self.operand(inner));
+        let name = format!("unary_{}", node.parts().next().map_or("", Node::text));
+        let method = self.w.member(operand, Name::of(&name), Space::FUNCTION);
+        let result = self.w.call_operator(method, &[], node);
+        self.w.fallback(result, operand)
+    }
+
+    /// `object(key) = value` calls `update`, and `object.name = value` calls `name_=` where that is a method.
+    pub(super) fn assignment(&mut self, node: Node<'t>) {
+        let (Some(left), right) = (node.field("left"), node.field("right")) else { return };
+        match (left.kind(), left.first(), left.last()) {
+            ("call_expression", Some(object), Some(keys)) => {
+                let (object, mut args) = (self.operand(object), self.arguments(keys));
+                args.push(self.optional(right));
+                let update = self.w.member(object, Name::of("update"), Space::FUNCTION);
+                self.w.call_operator(update, &args, keys);
+            }
+            ("field_expression", Some(object), Some(name)) => {
+                let object = self.qualifier(object);
+                let variable = self.w.member(object, name_of(name), Space::VALUE);
+                self.w.reference(variable, name);
+                let value = self.optional_of_type(right, variable);
+                let setter = self.w.member(object, Name::of(&format!("{}_=", word(name))), Space::FUNCTION);
+                self.w.call_operator(setter, &[value], name);
+            }
+            _ => {
+                let target = self.expression(left);
+                self.optional_of_type(right, target);
+            }
         }
     }
 

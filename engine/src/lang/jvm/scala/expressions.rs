@@ -1,7 +1,7 @@
 //! Scala's statements and expressions, which are one kind of thing.
 
-use super::{Walk, named};
-use crate::extract::Node;
+use super::{Statements, Walk, named};
+use crate::extract::{Node, Walker};
 use crate::facts::{ExprId, Name, Takes};
 use crate::lang::jvm::shapes;
 
@@ -29,31 +29,21 @@ fn has_placeholder(node: Node) -> bool {
     }
 }
 
-impl<'t> Walk<'_, 't> {
-    /// Walks the children, and gives the value of the last.
-    pub(super) fn statements(&mut self, node: Node<'t>) -> ExprId {
-        node.children().fold(ExprId::EXTERNAL, |_, child| self.expression(child))
-    }
-
-    pub(super) fn optional(&mut self, node: Option<Node<'t>>) -> ExprId {
-        node.map_or(ExprId::UNKNOWN, |node| self.expression(node))
-    }
-
-    /// An expression where a value like `expected` is wanted, which types a lambda's parameters.
-    pub(super) fn optional_of_type(&mut self, node: Option<Node<'t>>, expected: ExprId) -> ExprId {
-        let value = self.optional(node);
-        self.w.expect(value, expected);
-        value
+impl<'t> Statements<'t> for Walk<'_, 't> {
+    fn walker(&mut self) -> &mut Walker {
+        self.w
     }
 
     /// A whole expression, which is a function if it has placeholders.
-    pub(super) fn expression(&mut self, node: Node<'t>) -> ExprId {
+    fn expression(&mut self, node: Node<'t>) -> ExprId {
         match has_placeholder(node) && !is_placeholder(node) {
             true => self.closure(|walk| walk.operand(node)),
             false => self.operand(node),
         }
     }
+}
 
+impl<'t> Walk<'_, 't> {
     /// A part of an expression, whose placeholders are the whole's.
     pub(super) fn operand(&mut self, node: Node<'t>) -> ExprId {
         match node.kind() {
@@ -66,7 +56,7 @@ impl<'t> Walk<'_, 't> {
             "lambda_expression" => self.lambda(node, "parameters"),
             "case_block" | "indented_cases" => self.partial_function(node),
             "for_expression" => self.comprehension(node),
-            "prefix_expression" => node.first().map_or(ExprId::UNKNOWN, |inner| self.operand(inner)),
+            "prefix_expression" => self.prefixed(node),
             "wildcard" if node.parent().is_some_and(|parent| parent.is("var_definition")) => ExprId::UNKNOWN,
             "wildcard" => self.w.parameter(Name::NONE, None, Takes::empty(), ""),
             "ascription_expression" => {
@@ -75,12 +65,7 @@ impl<'t> Walk<'_, 't> {
                 self.optional_of_type(node.first(), value);
                 value
             }
-            "block" | "indented_block" => {
-                let outer = self.w.enter_block();
-                let value = self.statements(node);
-                self.w.leave(outer);
-                value
-            }
+            "block" | "indented_block" => self.block(node),
             "tuple_expression" => {
                 let items = self.arguments(node);
                 self.w.tuple(&items)
@@ -124,8 +109,7 @@ impl<'t> Walk<'_, 't> {
                 ExprId::NOTHING
             }
             "assignment_expression" => {
-                let target = self.optional(node.field("left"));
-                self.optional_of_type(node.field("right"), target);
+                self.assignment(node);
                 ExprId::EXTERNAL
             }
             kind if kind.ends_with("_type") || kind.ends_with("type_identifier") => self.ty(node),

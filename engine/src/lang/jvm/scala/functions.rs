@@ -2,7 +2,7 @@
 
 use kenning_index_format::{NodeFlags, NodeKind};
 
-use super::{Walk, has_modifier, name_of, named, word};
+use super::{Statements, Walk, has_modifier, name_of, named, word};
 use crate::extract::{Definition, Node};
 use crate::facts::{Bind, Expr, ExprId, Name, ScopeId, ScopeKind, Space, Takes};
 use crate::lang::jvm::shapes;

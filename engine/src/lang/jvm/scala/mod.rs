@@ -11,6 +11,7 @@ mod types;
 use kenning_index_format::NodeFlags;
 use rustc_hash::FxHashSet;
 
+use super::statements::{Statements, name_of, word};
 use super::{FAMILY, SEMANTICS, is_test_path, rules::Jvm, shapes};
 use crate::extract::{Grammar, Node, Walker};
 use crate::facts::{Bind, ExprId, Name, ScopeKind, Space};
@@ -25,7 +26,7 @@ pub static SCALA: Language = Language {
     extensions: &["scala", "sc", "sbt"],
     file_names: &[],
     interpreters: &["scala", "scala-cli", "amm"],
-    is_project_file: |_| false,
+    is_project_file: |_, _| false,
     is_test_path,
     grammar: &GRAMMAR,
     dialect: |_| None,
@@ -116,15 +117,6 @@ impl<'t> Walk<'_, 't> {
         }
         flags
     }
-}
-
-/// An identifier, without its backticks.
-fn word(identifier: Node<'_>) -> &str {
-    identifier.text().trim_matches('`')
-}
-
-fn name_of(identifier: Node) -> Name {
-    Name::of(word(identifier))
 }
 
 fn has_modifier(definition: Node, wanted: &str) -> bool {

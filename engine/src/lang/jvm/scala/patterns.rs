@@ -1,7 +1,7 @@
 //! Scala's patterns, and the matches and comprehensions that hold them.
 
 use super::types::last_name;
-use super::{Walk, name_of, named, word};
+use super::{Statements, Walk, name_of, named, word};
 use crate::extract::Node;
 use crate::facts::{Bind, Expr, ExprId, Name, Space, Takes};
 use crate::lang::jvm::operator;
@@ -68,7 +68,8 @@ impl<'t> Walk<'_, 't> {
         let extracted = self.w.invoke(extracted, "get", &[]);
         let either = self.w.candidates(&[class, extractor], None);
         self.w.reference(either, last_name(written));
-        let instance = self.w.instance(class);
+        let to = self.w.instance(class);
+        let instance = self.w.add(Expr::Narrow { value: subject, to, keep: true });
         for (index, inner) in (0..).zip(named(node, "pattern")) {
             let of_library = Name::of(&format!("{}_{}", word(last_name(written)), index + 1));
             let of_library = self.w.member(subject, of_library, Space::VALUE);
@@ -78,7 +79,7 @@ impl<'t> Walk<'_, 't> {
                 [of_class, of_library].into_iter().fold(of_extractor, |later, first| self.w.fallback(first, later));
             self.pattern(inner, part);
         }
-        self.w.add(Expr::Narrow { value: subject, to: instance, keep: true })
+        instance
     }
 
     fn class_and_term(&mut self, name: Node<'t>) -> (ExprId, ExprId) {

@@ -4,7 +4,7 @@ use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::functions::Extension;
 use super::types::last_name;
-use super::{Walk, has_modifier, name_of, named, place_of, word};
+use super::{Statements, Walk, has_modifier, name_of, named, place_of, word};
 use crate::extract::{Definition, Node};
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, Space, SymbolId};
 use crate::lang::jvm::{CLASS, IMPLICIT_SCOPE, shapes};
