@@ -2,6 +2,7 @@
 //!
 //! Each `enter_*` returns the [`Outer`] position, to be handed back to [`Walker::leave`].
 
+use heck::ToUpperCamelCase;
 use kenning_index_format::NodeFlags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -400,10 +401,12 @@ impl Walker {
         self.narrowings.iter().rfind(|narrowing| narrowing.place == place).map(|narrowing| narrowing.value)
     }
 
-    /// What a variable of no known type holds. Being told from the others lets its uses show its class.
-    pub fn untyped(&mut self, variable: Name) -> ExprId {
+    /// What a variable of no known type holds. Being told from the others lets its uses, and its name as a
+    /// class would spell it, show its class.
+    pub fn untyped(&mut self, variable: &str) -> ExprId {
         let owner = self.symbol().map_or(Name::NONE, |symbol| self.facts.symbols[symbol.index()].anchor.tag);
-        self.add(Expr::Named { name: owner.join(variable), value: ExprId::UNKNOWN })
+        let value = self.add(Expr::Named { name: Name::of(&variable.to_upper_camel_case()), value: ExprId::UNKNOWN });
+        self.add(Expr::Named { name: owner, value })
     }
 
     /// A value of the type that a call takes at `index`, for an argument that is read after its call.

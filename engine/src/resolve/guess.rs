@@ -6,34 +6,28 @@ use kenning_index_format::Confidence;
 
 use super::calls::Site;
 use super::{Callee, Def, Env, Eval, Typed, Value, ValueId, Values};
-use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space, run};
+use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space};
 
 /// A name with more candidates than this gets no edge.
 pub(super) const MAX_CANDIDATES: usize = 5;
 /// A member name with more files than this is not sought in extensions of unrelated types.
 const MAX_EXTENDING_FILES: usize = 16;
-/// So many of the members that are used of an object go into a guess at its class.
-const MAX_MEMBERS_USED: usize = 16;
 
 /// The members that share a name.
 #[derive(Default)]
 pub(super) struct Namesakes {
-    members: Vec<Namesake>,
+    pub members: Vec<Namesake>,
     /// A standard library has one too.
-    is_common: bool,
+    pub is_common: bool,
     /// The project has one, though `members` leaves out a crowd.
-    is_of_project: bool,
+    pub is_of_project: bool,
 }
 
-/// The names that a file takes from each of its expressions, sorted.
-#[derive(Default)]
-struct MembersUsed(Option<Vec<(ExprId, Name)>>);
-
-struct Namesake {
-    file: FileId,
-    scope: ScopeId,
+pub(super) struct Namesake {
+    pub file: FileId,
+    pub scope: ScopeId,
     /// None for a field.
-    def: Option<Def>,
+    pub def: Option<Def>,
     function: Option<Callee>,
     /// Only its own class and file may use it.
     is_private: bool,
@@ -43,9 +37,10 @@ impl<'w> Eval<'w> {
     /// What `object.name` could be: called at `site`, or else merely read.
     pub(super) fn guess(&mut self, written: ExprId, name: Name, site: Option<Site<'w>>) -> (Vec<Def>, Confidence) {
         let (object, namesakes) = (self.value(self.file, written), self.namesakes(name));
-        if object == ValueId::UNKNOWN
-            && self.semantics(self.file).is_duck_typed
+        let is_duck = object == ValueId::UNKNOWN && self.semantics(self.file).is_duck_typed;
+        if is_duck
             && let Some(def) = self.by_use(written, name)
+            && !self.seems_foreign(written, def)
         {
             return (vec![def], Confidence::Unique);
         }
@@ -75,47 +70,10 @@ impl<'w> Eval<'w> {
             defs.extend(member.def.filter(|def| !defs.contains(def)));
         }
         match defs.len() {
-            1 if !is_doubtful => (defs, Confidence::Unique),
+            1 if !(is_doubtful || (is_duck && self.seems_foreign(written, defs[0]))) => (defs, Confidence::Unique),
             ..=MAX_CANDIDATES if site.is_some() => (defs, Confidence::Name),
             _ => (Vec::new(), Confidence::Name),
         }
-    }
-
-    /// The member `name`, if the classes that have all that this file uses of the object agree on it.
-    fn by_use(&mut self, object: ExprId, name: Name) -> Option<Def> {
-        let mut used: Vec<(Name, Rc<Namesakes>)> = Vec::new();
-        for other in self.members_used(object) {
-            used.push((other, self.namesakes(other)));
-        }
-        used.retain(|(other, namesakes)| *other == name || (namesakes.is_of_project && !namesakes.is_common));
-        let telling =
-            used.iter().map(|(_, namesakes)| namesakes).filter(|one| !one.is_common && !one.members.is_empty());
-        let rarest = telling.min_by_key(|namesakes| namesakes.members.len()).filter(|_| used.len() > 1)?;
-        let mut defs = Vec::new();
-        for member in &rarest.members {
-            let owner = self.this(member.file, member.scope);
-            let has = |eval: &mut Self, name| eval.find_member(owner, name, Space::FUNCTION);
-            if used.iter().all(|&(other, _)| has(self, other).is_some()) {
-                defs.extend(has(self, name)?.via);
-            }
-        }
-        defs.dedup();
-        if let [only] = defs[..] { Some(only) } else { None }
-    }
-
-    fn members_used(&mut self, object: ExprId) -> Vec<Name> {
-        let own = self.own;
-        let table = self.scratch::<MembersUsed>().0.get_or_insert_with(|| {
-            let member = |expr: &Expr| match *expr {
-                Expr::Member { object, name, .. } if object > ExprId::EXTERNAL => Some((object, name)),
-                _ => None,
-            };
-            let mut table: Vec<_> = own.exprs.iter().filter_map(member).collect();
-            table.sort_unstable();
-            table.dedup();
-            table
-        });
-        run(table, |(other, _)| other.cmp(&object)).iter().take(MAX_MEMBERS_USED).map(|&(_, name)| name).collect()
     }
 
     /// The libraries' hierarchies are not known, so a member that extends just one of their types is taken
@@ -167,7 +125,7 @@ impl<'w> Eval<'w> {
             || self.is_of_subclass(member, instance)
     }
 
-    fn is_of_subclass(&mut self, member: &Namesake, instance: ValueId) -> bool {
+    pub(super) fn is_of_subclass(&mut self, member: &Namesake, instance: ValueId) -> bool {
         let owner = self.this(member.file, member.scope);
         self.upcast(owner, instance).is_some()
     }
@@ -183,7 +141,7 @@ impl<'w> Eval<'w> {
             })
     }
 
-    fn namesakes(&mut self, name: Name) -> Rc<Namesakes> {
+    pub(super) fn namesakes(&mut self, name: Name) -> Rc<Namesakes> {
         if let Some(known) = self.namesakes.get(&name) {
             return known.clone();
         }

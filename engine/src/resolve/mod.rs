@@ -6,6 +6,7 @@
 
 mod calls;
 mod candidates;
+mod ducks;
 mod edges;
 mod eval;
 mod fit;

@@ -52,7 +52,7 @@ impl Chunk<'_, '_> {
     }
 
     pub fn parameter(&mut self, tags: &[Tag], name: &str) -> ExprId {
-        let untyped = self.w.untyped(Name::of(name));
+        let untyped = self.w.untyped(name);
         let tag = tags.iter().find(|tag| tag.label == "param" && tag.first.trim_end_matches('?') == name);
         tag.map_or(untyped, |tag| self.annotated(tag.second, untyped))
     }

@@ -101,7 +101,7 @@ impl<'t> Chunk<'_, 't> {
                 let table = node.last().and_then(Node::first).and_then(iterated).map(|table| self.quietly(table));
                 let names = node.first().into_iter().flat_map(Node::descendants).filter(|name| name.is("identifier"));
                 for (index, name) in names.enumerate() {
-                    let untyped = self.w.untyped(Name::of(name.text()));
+                    let untyped = self.w.untyped(name.text());
                     let value = table.filter(|_| index == 1).map_or(untyped, |table| self.item(table, untyped));
                     self.declare(name.text(), value, Bind::empty());
                 }

@@ -240,7 +240,7 @@ pub fn parameters(w: &mut Walker, list: Option<Node>, given: &[ExprId], declared
         w.parameter(Name::NONE, None, takes, "");
         let default = optional(w, parameter.field("value"));
         let written = parameter.field("name").unwrap_or(parameter);
-        let untyped = w.untyped(Name::of(written.text()));
+        let untyped = w.untyped(written.text());
         let given = match given.get(index).copied().or(declared.parameter(written.text())) {
             Some(ExprId::UNKNOWN) | None => untyped,
             Some(given) => w.operator(super::operator::IF_KNOWN, &[given, untyped]),
