@@ -10,7 +10,7 @@ use super::includes::{
     first_included, included_beside, included_directly, is_header, is_hosted, is_in_include_folder, is_searched,
     may_see_more,
 };
-use super::systems::{System, system_of};
+use super::systems::{System, is_stand_in, system_of};
 use super::{EXTERN, LINKED, stem};
 use crate::facts::{Bind, FileId, Key, Name, ScopeKind, Space};
 use crate::resolve::{Callee, Eval, Global, Typed, Value, ValueId, folder_of, shared_folders};
@@ -287,7 +287,8 @@ impl Search<'_, '_> {
         let shares_header = self.shares_header(file);
         let (system, own) = (system_of(self.eval.path(file)), system_of(self.eval.path(home)));
         let is_ported = matches!(own, System::Other(_)) && system == own;
-        (is_usable, is_ported, is_beside, shares_header, self.nearness(file), header.is_some(), system == System::Linux)
+        let place = (self.nearness(file), header.is_some(), system == System::Linux);
+        (is_usable, is_ported, !is_stand_in(self.eval.path(file)), is_beside, shares_header, place)
     }
 
     /// The overloads in sight, with the definitions of those that are prototypes.

@@ -1,6 +1,8 @@
 //! Which operating system a piece of code is for. Where definitions for several compete, the one for
 //! Linux is called and the rest are referred to.
 
+use crate::resolve::file_name;
+
 /// The macros that compilers define for the other systems.
 const MACROS: &str = "_WIN32 WIN32 _WIN64 _MSC_VER __MINGW32__ __CYGWIN__ __APPLE__ __FreeBSD__ __NetBSD__ \
     __OpenBSD__ __sun _AIX __HAIKU__ __EMSCRIPTEN__";
@@ -28,4 +30,10 @@ pub fn system_of(path: &str) -> System<'_> {
         _ => None,
     });
     named.unwrap_or(System::Any)
+}
+
+/// Whether a file's name says that it is for builds that lack the real thing: `no-threads.c`, `tls_stub.c`.
+pub fn is_stand_in(path: &str) -> bool {
+    let mut words = file_name(path).split(['_', '-', '.']);
+    words.any(|word| matches!(word, "no" | "none" | "noop" | "stub" | "stubs" | "dummy" | "fallback"))
 }

@@ -3,7 +3,7 @@
 use kenning_index_format::{NodeFlags, NodeKind};
 
 use super::attributes::Item;
-use super::{SELF_TYPE, VALUES, Walk, last_name, name_of, spelled};
+use super::{COMPILED, SELF_TYPE, VALUES, Walk, last_name, name_of, spelled};
 use crate::extract::Node;
 use crate::facts::{BaseKind, Bind, Expr, ExprId, Name, ScopeId, Space, Takes};
 use crate::resolve::ANY_TYPE;
@@ -168,13 +168,17 @@ impl Walk<'_> {
         self.w.qualify(label);
         let given = self.given_types(node, block);
         let contract = node.field("trait").filter(|_| !node.has("!"));
-        if let Some(contract) = contract {
+        let base = contract.map(|contract| {
             let base = self.applied(contract, &given);
             self.w.base(base, BaseKind::Implements, last_name(contract).unwrap_or(contract));
-        }
+            base
+        });
+        self.condition.into_iter().for_each(|condition| self.w.bind(COMPILED, condition, Space::VALUE, Bind::DECLARED));
+        let around = std::mem::replace(&mut self.contract, base);
         // The trait requires them, whether or not anything uses them.
         let flags = if contract.is_some() { NodeFlags::IMPLICIT } else { NodeFlags::empty() };
         self.members(node, Owner { flags, contract: contract.map_or("", Node::text) });
+        self.contract = around;
         self.w.leave(outer);
     }
 

@@ -251,7 +251,15 @@ impl Walk<'_> {
         let callee = match (name, receiver) {
             (Some(name), Some(receiver)) => {
                 let object = self.expression(receiver);
-                self.w.member(object, name_of(name), Space::FUNCTION)
+                let method = self.w.member(object, name_of(name), Space::FUNCTION);
+                // Every formatting trait has a `fmt`, and that of the `impl` around the call is the one in scope.
+                match self.contract.filter(|_| name.text() == "fmt" && arguments.first().is_some()) {
+                    Some(contract) => {
+                        let ty = self.w.type_of(object);
+                        self.implemented(ty, contract, name, method)
+                    }
+                    None => method,
+                }
             }
             (Some(_), None) => self.path(function, VALUES),
             (None, _) => self.expression(function),

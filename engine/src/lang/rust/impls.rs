@@ -4,7 +4,7 @@ use kenning_index_format::{Confidence, EdgeKind, NodeKind};
 use rustc_hash::FxHashMap;
 
 use super::inference::standard;
-use super::{RENAMED, RUST, VALUES};
+use super::{COMPILED, RENAMED, RUST, VALUES};
 use crate::facts::{Bind, Expr, ExprId, FileId, Key, Name, ScopeId, ScopeKind, Space, UseKind};
 use crate::resolve::{ANY_TYPE, Callee, Def, Eval, Fit, Part, Place, Typed, Value, ValueId, Values};
 
@@ -52,6 +52,9 @@ pub fn applies(eval: &mut Eval, part: &Part, instance: ValueId, name: Name) -> b
     if contract.is_some() && contract == eval.class_of(pattern) {
         return false;
     }
+    if is_replaced(eval, part, instance, name) || (extended == ANY_TYPE && is_forwarding(eval, part.file, part.scope)) {
+        return false;
+    }
     // No other type has the members of the project's own, so only a plain contradiction counts.
     if extended != ANY_TYPE && project_class(eval, instance).is_some() {
         return matches(eval, pattern, instance, 0) != Answer::No
@@ -72,10 +75,32 @@ pub fn applies(eval: &mut Eval, part: &Part, instance: ValueId, name: Name) -> b
     }
 }
 
-/// Whether a trait is out of scope, while another one that gives the type this name is in scope.
-fn is_outranked(eval: &mut Eval, own: Def, instance: ValueId, name: Name) -> bool {
+/// `impl<T: Trait> Trait for &T` gives the trait to nothing that lacks it.
+fn is_forwarding(eval: &mut Eval, file: FileId, scope: ScopeId) -> bool {
+    let (pattern, given) = (eval.this(file, scope), contract(eval, file, scope));
+    let bound = eval.bound_of(pattern);
+    bound != pattern
+        && given.is_some_and(|given| conjuncts(eval, bound).into_iter().any(|one| eval.upcast(one, given).is_some()))
+}
+
+/// Whether a default build leaves an `impl` out, and has another that gives the type this name.
+fn is_replaced(eval: &mut Eval, part: &Part, instance: ValueId, name: Name) -> bool {
+    let is_left_out = |eval: &mut Eval, part: &Part| {
+        let conditions = eval.bindings_in(part.file, part.scope, COMPILED);
+        conditions.first().is_some_and(|condition| eval.value(part.file, condition.value) == ValueId::NOTHING)
+    };
+    is_left_out(eval, part) && parts_with(eval, instance, name).iter().any(|other| !is_left_out(eval, other))
+}
+
+fn parts_with(eval: &mut Eval, instance: ValueId, name: Name) -> Vec<Part> {
     let mut parts = eval.parts(instance).to_vec();
     parts.retain(|part| !eval.bindings_in(part.file, part.scope, name).is_empty());
+    parts
+}
+
+/// Whether a trait is out of scope, while another one that gives the type this name is in scope.
+fn is_outranked(eval: &mut Eval, own: Def, instance: ValueId, name: Name) -> bool {
+    let parts = parts_with(eval, instance, name);
     parts.len() > 1
         && !is_in_scope(eval, own)
         && parts.iter().any(|part| {
@@ -166,11 +191,7 @@ fn implements(eval: &mut Eval, value: ValueId, wanted: ValueId, depth: u32) -> A
     let answer = |(file, scope)| {
         contract(eval, file, scope).and_then(|contract| eval.upcast(contract, wanted))?;
         let pattern = eval.this(file, scope);
-        // `impl<T: Trait> Trait for &T` gives the trait to nothing that lacks it.
-        let own = eval.bound_of(pattern);
-        let is_forwarding =
-            own != pattern && conjuncts(eval, own).into_iter().any(|one| eval.upcast(one, wanted).is_some());
-        (!is_forwarding).then(|| matches(eval, pattern, value, depth))
+        (!is_forwarding(eval, file, scope)).then(|| matches(eval, pattern, value, depth))
     };
     candidates.into_iter().filter_map(answer).max().unwrap_or(Answer::No)
 }
@@ -273,7 +294,8 @@ pub fn by_argument(eval: &mut Eval, file: FileId, path: ExprId, argument: ExprId
     let is_method = eval.callable(declared).is_some_and(|function| eval.receiver_of(&function).is_some());
     let may_be_trait = is_own && is_method || eval.type_name(owner).is_some() && project_class(eval, owner).is_none();
     let receiver = may_be_trait.then(|| eval.eval(file, argument))?;
-    eval.upcast(receiver.value, owner)?;
+    // A library's type has more `impl`s of a library's trait than the project's.
+    eval.upcast(receiver.value, owner).filter(|_| is_own || project_class(eval, receiver.value).is_some())?;
     let found = implemented(eval, receiver.value, owner, name).or_else(|| {
         // A type's own functions come before those that it has for a trait.
         let last = versions_of(eval, receiver.value, name).filter(|_| is_own)?.pop()?;

@@ -233,9 +233,12 @@ impl Walk<'_> {
             ExprId::NOTHING,
         );
         // A glob that is passed on stays out of this, or two modules could search each other for ever.
-        let is_ancestor = prefix.text.split("::").all(|part| matches!(part, "super" | "crate"));
-        let source = match is_ancestor && prefix.reach == Bind::UNSTARRED {
-            true => self.w.operator(operator::FROM_WITHIN, &[module]),
+        let may_be_ancestor = matches!(prefix.text.split("::").next(), Some("super" | "crate"));
+        let source = match may_be_ancestor && prefix.reach == Bind::UNSTARRED {
+            true => {
+                let own = self.w.add(Expr::Object(self.module));
+                self.w.operator(operator::FROM_WITHIN, &[module, own])
+            }
             false => module,
         };
         self.bind_glob(source, prefix.reach);

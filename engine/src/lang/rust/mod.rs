@@ -66,6 +66,8 @@ const DECLARED_MODULE: Name = Name::fixed("<mod>");
 const EXPORTED_MACRO: Name = Name::fixed("<macro_export>");
 /// Joined to an item's own name, bound where it is imported under another: a trait is in scope even so.
 const RENAMED: Name = Name::fixed("<renamed>");
+/// Bound in an `impl` that is under a `cfg` to that condition.
+const COMPILED: Name = Name::fixed("<compiled>");
 /// Starts the specifier of a `cfg` predicate, whose value is [`ExprId::EXTERNAL`] if it holds.
 const CONDITION: &str = "#";
 
@@ -78,7 +80,7 @@ mod operator {
     /// Operands: the first name of a path, and what it means in scope. It may be a crate's instead.
     pub const PATH_START: u8 = 2;
     pub const PRELUDE: u8 = 3;
-    /// Operands: a module. Gives it with its private names too, as the modules inside it see it.
+    /// Operands: two modules. Gives the first, with its private names too if the second is inside it.
     pub const FROM_WITHIN: u8 = 4;
     /// Operands: pairs of a condition and a value. Gives the first that is compiled by default, or else the first.
     pub const CONFIGURED: u8 = 5;
@@ -113,6 +115,8 @@ struct Walk<'w> {
     /// The `cfg` of the item being walked, and the bindings that wait for their alternatives.
     condition: Option<ExprId>,
     conditional: Vec<attributes::Conditional>,
+    /// The trait of the `impl` that the walk is in.
+    contract: Option<ExprId>,
     /// The type that each alias or renamed import so far stands for, by its own name.
     aliases: FxHashMap<Name, Name>,
     /// How many macros' arguments the walk is in.
@@ -129,6 +133,7 @@ impl<'w> Walk<'w> {
             folder: String::new(),
             condition: None,
             conditional: Vec::new(),
+            contract: None,
             aliases: FxHashMap::default(),
             macro_depth: 0,
             broken: Vec::new(),

@@ -106,6 +106,11 @@ pub fn parent(eval: &mut Eval, crates: &Crates, module: ValueId) -> Option<Value
     }
 }
 
+pub fn is_inside(eval: &mut Eval, crates: &Crates, inner: ValueId, outer: ValueId) -> bool {
+    let around = std::iter::successors(Some(inner), |&module| parent(eval, crates, module));
+    around.skip(1).take(MAX_ANCESTORS).any(|module| module == outer)
+}
+
 /// A file, and those of the modules around it.
 fn ancestors(eval: &mut Eval, crates: &Crates, file: FileId) -> Vec<FileId> {
     let above = |&file: &FileId| {

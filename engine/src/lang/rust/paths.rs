@@ -12,13 +12,18 @@ impl Walk<'_> {
         if let Some(qualified) = owner.child("qualified_type") {
             let [ty, contract] = ["type", "alias"].map(|field| self.optional_type(qualified.field(field)));
             let [own, declared] = [ty, contract].map(|owner| self.step(owner, name, space));
-            let operands = [ty, contract, self.label(name_of(name))];
-            let (implemented, any) =
-                (self.w.operator(operator::IMPLEMENTED, &operands), self.w.fallback(own, declared));
-            return self.w.fallback(implemented, any);
+            let any = self.w.fallback(own, declared);
+            return self.implemented(ty, contract, name, any);
         }
         let owner = self.owner(owner);
         self.step(owner, name, space)
+    }
+
+    /// The function that a type's `impl` of a trait gives a name, or else `otherwise`.
+    pub(super) fn implemented(&mut self, ty: ExprId, contract: ExprId, name: Node, otherwise: ExprId) -> ExprId {
+        let operands = [ty, contract, self.label(name_of(name))];
+        let implemented = self.w.operator(operator::IMPLEMENTED, &operands);
+        self.w.fallback(implemented, otherwise)
     }
 
     /// The part of a path before a `::`.

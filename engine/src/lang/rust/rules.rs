@@ -100,9 +100,12 @@ impl Rust {
                 modules::parent(eval, &self.crates, module).unwrap_or(ValueId::OPAQUE)
             }
             // A glob of anything but a bare module takes every member.
-            (operator::FROM_WITHIN, &[module]) => {
-                let module = eval.value(file, module);
-                eval.intern(Value::Intersection(Values::from_slice(&[module])))
+            (operator::FROM_WITHIN, &[module, importer]) => {
+                let (module, importer) = (eval.value(file, module), eval.value(file, importer));
+                match modules::is_inside(eval, &self.crates, importer, module) {
+                    true => eval.intern(Value::Intersection(Values::from_slice(&[module]))),
+                    false => module,
+                }
             }
             (operator::PATH_START, &[name, in_scope]) => {
                 return Some(self.path_start(eval, file, label(eval, file, name), in_scope));
