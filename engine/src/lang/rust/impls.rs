@@ -236,12 +236,15 @@ fn sole_addition(eval: &mut Eval, name: Name) -> Option<Def> {
     let mut found = None;
     for file in files {
         for binding in eval.bindings_named(file, name) {
-            let Some(contract) = contract(eval, file, binding.scope).and_then(|one| project_class(eval, one)) else {
-                continue;
-            };
+            let Some(given) = contract(eval, file, binding.scope) else { continue };
+            let Some(contract) = project_class(eval, given) else { continue };
             let extended = eval.this(file, binding.scope);
             if project_class(eval, extended).is_none() && is_in_scope(eval, contract) {
-                let method = *eval.eval(file, binding.value).via.first()?;
+                let method = match is_forwarding(eval, file, binding.scope) {
+                    true => eval.find_member(given, name, Space::FUNCTION)?,
+                    false => eval.eval(file, binding.value),
+                };
+                let method = *method.via.first()?;
                 eval.symbol(method);
                 if found.replace(method).is_some() {
                     return None;
